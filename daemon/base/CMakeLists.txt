@@ -1,0 +1,1 @@
+judged_library(base PACKAGES glib-2.0 nettle)

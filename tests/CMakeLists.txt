@@ -1,0 +1,21 @@
+# tests/unit/MODULE/test_NAME.c is a cmocka program that links the library MODULE.
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*/test_*.c)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+foreach(source ${unit_tests})
+    get_filename_component(name ${source} NAME_WE)
+    get_filename_component(folder ${source} DIRECTORY)
+    get_filename_component(module ${folder} NAME)
+    # The folder's other sources are helpers that its tests share.
+    file(GLOB helpers CONFIGURE_DEPENDS ${folder}/*.c)
+    list(FILTER helpers EXCLUDE REGEX "/test_[^/]*$")
+    add_executable(${module}_${name} ${source} ${helpers})
+    target_include_directories(${module}_${name} PRIVATE unit)
+    judged_link(${module}_${name} ${module} cmocka)
+    add_test(NAME ${module}/${name} COMMAND ${module}_${name})
+endforeach()
+
+file(GLOB tools CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(tool ${tools})
+    get_filename_component(folder ${tool} DIRECTORY)
+    add_subdirectory(${folder})
+endforeach()
