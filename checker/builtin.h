@@ -1,0 +1,51 @@
+/* The problems whose checkers solve any input, so that their tests need no answers. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "checker/check.h"
+
+struct rng;
+
+/* Room for any valid input, in its plain layout. data is NUL-terminated. */
+struct builtin_input {
+    size_t size;
+    char data[2560];
+};
+
+struct builtin_generator {
+    const char *name;
+    void (*generate)(struct rng *rng, struct builtin_input *ret_input);
+};
+
+/* Whitespace in an input is free, and a BOM is ignored. */
+struct builtin_problem {
+    const char *name;
+
+    bool (*validate)(struct span input, struct check_reason *why);
+    /* Prints one right answer. False if the input is not valid. */
+    bool (*solve)(struct span input, FILE *out, struct check_reason *why);
+    /* CHECK_JUDGE_ERROR if the input is not valid. */
+    enum check_verdict (*check)(struct span input, struct span output, struct check_reason *why);
+
+    /* Those with the smallest inputs come first. The last one's name is NULL. */
+    const struct builtin_generator *generators;
+
+    /* Gives the step-th simpler valid input, boldest first, or false when there are no more. Any
+     * chain of such steps ends. */
+    bool (*shrink)(struct span input, size_t step, struct builtin_input *ret_input);
+};
+
+/* "hide-and-seek-4" and "two-ladders", then NULL. */
+extern const struct builtin_problem *const builtin_problems[];
+
+/* These return NULL for an unknown name. */
+const struct builtin_problem *builtin_find(const char *name);
+const struct builtin_generator *builtin_find_generator(const struct builtin_problem *problem,
+                                                       const char *name);
+
+/* The index-th valid input of a seed's series. It is the same on every machine. */
+void builtin_generate(const struct builtin_generator *generator, uint64_t seed, uint64_t index,
+                      struct builtin_input *ret_input);
