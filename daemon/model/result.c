@@ -1,0 +1,68 @@
+#include "model/result.h"
+
+static void clear_test(void *element)
+{
+    struct test_result *test = element;
+    g_free(test->name);
+    g_free(test->message);
+}
+
+static void clear_group(void *element)
+{
+    struct group_result *group = element;
+    g_free(group->name);
+}
+
+struct result *result_new(void)
+{
+    struct result *result = g_new0(struct result, 1);
+    result->tests = g_array_new(FALSE, FALSE, sizeof(struct test_result));
+    g_array_set_clear_func(result->tests, clear_test);
+    result->groups = g_array_new(FALSE, FALSE, sizeof(struct group_result));
+    g_array_set_clear_func(result->groups, clear_group);
+    return result;
+}
+
+void result_free(struct result *result)
+{
+    if (!result)
+        return;
+    g_free(result->message);
+    g_free(result->team_message);
+    g_free(result->language);
+    g_array_unref(result->tests);
+    g_array_unref(result->groups);
+    g_free(result->compile_output);
+    g_free(result->stderr_text);
+    counterexample_free(result->failed_test);
+    counterexample_free(result->counterexample);
+    g_free(result);
+}
+
+void result_freep(struct result **result)
+{
+    result_free(*result);
+}
+
+void result_conclude(struct result *result, enum verdict verdict, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    g_free(result->message);
+    result->message = message;
+    result->verdict = verdict;
+}
+
+void counterexample_free(struct counterexample *counterexample)
+{
+    if (!counterexample)
+        return;
+    g_free(counterexample->input);
+    g_free(counterexample->expected);
+    g_free(counterexample->output);
+    g_free(counterexample->message);
+    g_free(counterexample);
+}

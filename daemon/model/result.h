@@ -1,0 +1,71 @@
+/* What grading a job came to. A result owns its strings, which may hold any bytes but NUL. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "model/verdict.h"
+
+/* A result keeps this much of an input, an answer or an output. */
+enum {
+    RESULT_EXCERPT_BYTES = 4096,
+};
+
+struct test_result {
+    char *name;
+    enum verdict verdict;
+    char *message; /* why it failed, or what the checker had to say; may be NULL */
+    int64_t cpu_us, wall_us, memory_bytes;
+    bool repeated; /* the first run was too close to call, and these are the second's figures */
+    bool scored;
+    double score;
+};
+
+struct group_result {
+    char *name;
+    enum verdict verdict;
+    bool skipped; /* a group that it requires failed */
+    double score;
+    double max_score; /* infinite if there is no bound */
+};
+
+/* An input on which a submission fails. The texts are excerpts; all but input may be NULL. */
+struct counterexample {
+    char *input;
+    char *expected; /* one right answer */
+    char *output;
+    enum verdict verdict;
+    char *message;
+};
+
+struct result {
+    enum verdict verdict;
+    char *message;      /* "test NAME: reason"; it may give test data away */
+    char *team_message; /* what a validator wrote for the submitter, or NULL */
+    char *language;     /* NULL if it could not be told */
+    bool full_feedback; /* the submitter may see all of this result */
+    int64_t time_limit_us, memory_limit_bytes; /* with the language's allowances; 0 if unknown */
+    int passed, total;
+    GArray *tests;  /* of struct test_result: those that ran, in order */
+    GArray *groups; /* of struct group_result: those of a scored problem */
+    bool scored;
+    double score;
+    double max_score;     /* infinite if there is no bound */
+    char *compile_output; /* or NULL */
+    char *stderr_text;    /* the start of it in the test that decided the verdict, or NULL */
+    struct counterexample *failed_test;    /* that test, or NULL */
+    struct counterexample *counterexample; /* the smallest that a search found, or NULL */
+};
+
+/* An AC with no tests and no message. */
+struct result *result_new(void);
+void result_free(struct result *result);
+void result_freep(struct result **result);
+#define cleanup_result __attribute__((cleanup(result_freep)))
+
+/* Sets the verdict and replaces the message. */
+void result_conclude(struct result *result, enum verdict verdict, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+void counterexample_free(struct counterexample *counterexample);
