@@ -1,0 +1,1 @@
+judged_library(model USES base)

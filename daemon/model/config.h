@@ -1,0 +1,50 @@
+/* The settings of config.yaml, with defaults filled in. Every path is absolute, and a string that
+ * is optional is NULL when it is not set. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct language_set;
+
+struct broker_config {
+    char **urls;       /* at least one */
+    char *credentials; /* a .creds file */
+    char *user, *password, *password_file;
+    char *token, *token_file;
+    bool tls; /* there is a tls key; each of its files is optional */
+    char *tls_ca, *tls_cert, *tls_key;
+    int64_t lease_us;
+    int replicas;
+    char *prefix; /* of stream and subject names: letters, digits, - and _ */
+};
+
+struct web_config {
+    char *listen; /* HOST:PORT */
+    char *token_file;
+};
+
+struct config {
+    /* What it was read from, so that another process can get the very same settings. */
+    char *path, *text;
+    size_t text_size;
+
+    char *state_dir, *cache_dir;
+    char *queue_dir, *problems_dir, *log_dir; /* NULL only in a worker's file */
+    char *socket;
+    char *staff_group, *submit_group;
+    int workers; /* 0 only with a broker */
+    int64_t max_file_bytes;
+    int64_t keep_files_us;
+    int64_t cache_bytes;
+    double time_margin; /* 0.05 for 5% */
+    struct language_set *languages;
+    struct broker_config *broker; /* NULL on a single machine */
+    struct web_config web;
+};
+
+void config_free(struct config *config);
+
+typedef struct config Config; /* for g_autoptr(Config) */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
