@@ -1,0 +1,58 @@
+/* A language is data: how to recognise, compile and run it. docs/languages.md explains each key. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+#define LANGUAGE_BINARY "binary"
+
+enum {
+    LANGUAGE_HEAD_BYTES = 512, /* of a file, enough for language_detect */
+};
+
+/* Lists end with NULL and are never NULL themselves. Other pointers may be NULL, but id and name. */
+struct language {
+    char *id;
+    char *name;
+    char **extensions;  /* with their dots; the first is the usual one */
+    char **headers;     /* extensions of files that sources include */
+    char *package;      /* what to install */
+    char **needs;       /* globs that all match where it is installed; they identify the toolchain */
+    char **mounts;      /* globs of what it needs outside /usr */
+    char **environment; /* NAME=VALUE */
+    char **compile;     /* empty if the sources run as they are */
+    char **run;
+    char **warm;           /* prepares what makes later compilations or runs faster */
+    GRegex *warm_when;     /* only sources that match gain by it */
+    GRegex *out_of_memory; /* on the stderr of a failed run */
+    char *example;         /* a program that prints the sum of two integers on its input */
+    double time_factor;
+    int64_t extra_time_us, extra_memory_bytes, min_memory_bytes;
+    int64_t compile_time_us, compile_memory_bytes;
+};
+
+struct language_set {
+    GPtrArray *languages; /* of struct language; `binary` is the first */
+};
+
+struct language *language_new(const char *id);
+void language_free(struct language *language);
+
+struct language_set *language_set_new(void);
+void language_set_free(struct language_set *set);
+
+/* These two return NULL if there is none. An exact extension wins over one in another case. */
+const struct language *language_find(const struct language_set *set, const char *id);
+const struct language *language_of_name(const struct language_set *set, const char *file_name);
+
+/* The language of a submitted file, from its name and its first LANGUAGE_HEAD_BYTES. On failure
+ * the message is the one for the SE verdict. */
+int language_detect(const struct language_set *set, const char *file_name, const void *head,
+                    size_t head_size, const struct language **ret_language, struct error *err);
+
+/* A problem's limits with the language's allowances: what a run is held to. */
+int64_t language_time_limit_us(const struct language *language, int64_t limit_us);
+int64_t language_memory_limit_bytes(const struct language *language, int64_t limit_bytes);

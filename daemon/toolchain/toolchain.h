@@ -1,0 +1,72 @@
+/* Turns a submission or a setter's program into something that a box can run. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "model/language.h"
+#include "model/verdict.h"
+#include "sandbox/box.h"
+
+struct problem;
+struct toolchain;
+
+/* Borrows languages. Writes only in cache_dir, or, if this user may not, in a temporary folder.
+ * Under a cache_bytes of 512 MiB nothing is warmed, which suits a throw-away cache. It does no
+ * work until the first build. */
+struct toolchain *toolchain_new(const struct language_set *languages, const char *cache_dir,
+                                int64_t cache_bytes);
+void toolchain_free(struct toolchain *toolchain);
+
+/* Looks at the host each time, so a package that is installed later counts at once. */
+bool toolchain_is_installed(const struct language *language);
+
+struct build_request {
+    const char *path;     /* absolute: a file, or a folder of sources */
+    const char *name;     /* of a file, as its author knows it; NULL for the last part of path */
+    const char *language; /* an id; NULL to detect it */
+    const char *entry;    /* the main file or class; NULL to find it */
+    /* For a solution: its problem, whose drivers and included files apply. NULL for a setter's
+     * tool, which instead gets the headers beside it, and may have `build` and `run` scripts. */
+    const struct problem *problem;
+    int64_t memory_bytes; /* the limit of its runs before allowances, to size a runtime's heap */
+};
+
+/* Give mounts to box_mount, with any of your own: they use /program, /warm, /judge and whatever
+ * the language names. Hold runs to language_time_limit_us and language_memory_limit_bytes. */
+struct executable {
+    const struct language *language; /* never NULL */
+    struct box_mount *mounts;
+    size_t mount_count;
+    char **argv; /* further arguments may follow these */
+    char **envp;
+    /* Stands for the sources, toolchain and flags: a key for what the program computes. Empty for
+     * a binary, which is not read. */
+    char key[65];
+    struct executable_holds *holds; /* keeps its files in the cache */
+};
+
+void executable_free(struct executable *executable);
+
+/* Whether a run that failed did so because its runtime ran out of memory, which is MLE. */
+bool executable_ran_out_of_memory(const struct executable *executable,
+                                  const struct box_usage *usage);
+
+struct build {
+    enum verdict verdict;            /* AC if there is an executable, else CE or SE */
+    const struct language *language; /* NULL if it could not be told */
+    bool language_missing;           /* the SE is for a language that is unknown or not installed */
+    bool cached;                     /* no compiler ran */
+    char *message;                   /* for CE and SE: one line */
+    char *compile_output;            /* bounded, valid UTF-8; NULL if the compiler said nothing */
+    struct executable *executable;   /* set it to NULL to keep it past build_done */
+};
+
+void build_done(struct build *build);
+
+/* Compiles in box, which replaces its mounts and scratch space, unless the cache has the result.
+ * It fails only for faults of the judge: the box died, the disk is full, a file is unreadable. */
+int toolchain_build(struct toolchain *toolchain, struct box *box,
+                    const struct build_request *request, struct build *ret_build,
+                    struct error *err);
