@@ -1,0 +1,28 @@
+/* Writing for people and for scripts. Whatever takes text here escapes its control characters. */
+#pragma once
+
+#include <jansson.h>
+
+enum colour {
+    COLOUR_NONE,
+    COLOUR_GOOD,
+    COLOUR_BAD,
+    COLOUR_WARNING,
+    COLOUR_FAINT,
+    COLOUR_BOLD,
+};
+
+enum colour output_verdict_colour(const char *verdict);
+
+/* Prints part of a line, coloured only if stdout is a terminal and NO_COLOR is unset. */
+void output_text(enum colour colour, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* The same, and ends the line. */
+void output_line(enum colour colour, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* An empty line, a heading and indented lines of text. Nothing if text is NULL. */
+void output_block(const char *heading, const char *text);
+/* One line of JSON. */
+void output_json(const json_t *value);
+
+/* Replaces the progress line on stderr, if that is a terminal. Clear it before other output. */
+void output_progress(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void output_progress_clear(void);

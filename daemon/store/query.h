@@ -1,0 +1,47 @@
+/* Reading records. They come unredacted: see record_redact. */
+#pragma once
+
+#include <jansson.h>
+#include <stdint.h>
+
+#include "store/store.h"
+
+/* Every record has a position: 1 for the first one stored, and so on. Zero or NULL fields match
+ * everything. Any combination costs what its results cost, however many records there are. */
+struct store_filter {
+    const char *user;
+    const char *problem;
+    const char *verdict; /* "WA", or several: "WA,TLE"; EINVAL if one is unknown */
+    int64_t since_us;    /* finished then or later */
+    int64_t after;       /* positions above this: for following */
+    int64_t before;      /* positions below this: for paging back */
+    int64_t limit;
+    bool current_only; /* without records that a rejudge has replaced */
+    bool newest_first;
+};
+
+/* The record is borrowed. Return false to stop. It may call the store. */
+typedef bool store_visit(int64_t position, json_t *record, void *context);
+
+/* Visits the first filter->limit matches in the filter's order, in constant memory. */
+int store_each_record(struct store *store, const struct store_filter *filter, store_visit *visit,
+                      void *context, struct error *err);
+
+/* Turns "the last filter->limit matches" into a filter that gives them oldest first, by setting
+ * its after and before. To follow from there: after = before - 1, before = 0, limit = 0. */
+int store_filter_tail(struct store *store, struct store_filter *filter, struct error *err);
+
+/* The newest record's position, or 0. Cheap enough to poll. */
+int store_last_position(struct store *store, int64_t *ret_position, struct error *err);
+
+/* All that is known of a submission; ENOENT if there is none. Also the daemon's answer to `show`.
+ *   {"id", "problem", "user", "owner", "file", "sha256", "language", "received",
+ *    "state": "waiting", "running" or "done", "records": [oldest first; none before a verdict]} */
+int store_submission(struct store *store, int64_t id, json_t **ret_submission, struct error *err);
+
+/* The newest `limit` running (or else waiting) jobs that match the filter's user and problem:
+ *   [{"id", "problem", "user", "file", "language", "received", "state", "rejudge": bool,
+ *     and if running "worker", "started"}]
+ * A killed daemon's jobs look running until the next start. */
+int store_jobs(struct store *store, bool running, const struct store_filter *filter,
+               json_t **ret_jobs, struct error *err);

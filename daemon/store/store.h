@@ -1,0 +1,35 @@
+/* The judge's state: STATE/judged.db and the submitted files beside it.
+ *
+ * One writer (the daemon, which holds the lock) and any number of readers. A store belongs to one
+ * thread, except where a function says otherwise. Each change is atomic, is visible to readers at
+ * once and survives SIGKILL. It survives a power cut after the next store_sync, so a batch of any
+ * size costs one sync. A full disk gives an error for which error_is_disk_full is true, and
+ * changes nothing: call again later. */
+#pragma once
+
+#include <glib.h>
+
+#include "base/error.h"
+
+struct store;
+
+/* Creates or upgrades the state, and requeues what was claimed without counting it against the
+ * job. Take the daemon's lock first. Refuses the state of a newer version. */
+int store_open(const char *state_dir, struct store **ret_store, struct error *err);
+
+/* For store/query.h, store/summary.h and store_file_open. Needs no write access and no daemon.
+ * ENOENT if no daemon has made the state yet; EACCES if it is closed to this user. */
+int store_open_reader(const char *state_dir, struct store **ret_store, struct error *err);
+
+void store_free(struct store *store);
+void store_cleanup(struct store **store);
+#define cleanup_store __attribute__((cleanup(store_cleanup)))
+
+/* Makes every submission, verdict and rejudge so far durable. Free if there is no new one. Call it
+ * before removing a drop or answering a client; a job may be handed to a worker before it. */
+int store_sync(struct store *store, struct error *err);
+
+/* Optional: makes the changes in between one transaction, which is cheaper for hundreds of them.
+ * If any of them or the commit fails, all are undone and the batch is over. */
+int store_begin(struct store *store, struct error *err);
+int store_commit(struct store *store, struct error *err);

@@ -1,0 +1,22 @@
+/* Totals, kept up to date with each verdict so that reading them does not depend on their number. */
+#pragma once
+
+#include <jansson.h>
+
+#include "store/store.h"
+
+/* Users by problems, best first, from current records other than SE and JE:
+ *   {"problems": [{"id", "scored": bool}],
+ *    "users": [{"rank", "user", "solved", "score",
+ *               "problems": {ID: {"tries", "solved": bool, "score": the best, if scored,
+ *                                 and if solved "submission", "solved_at": of the first AC}}}]} */
+int store_standings(struct store *store, json_t **ret_standings, struct error *err);
+
+/* {"waiting": live jobs, "rejudges": waiting ones, "running", "problems": {ID: all waiting}} */
+int store_queue_depth(struct store *store, json_t **ret_depth, struct error *err);
+
+/* Counts of every record, replaced ones included, so none ever falls:
+ *   {"records", "verdicts": {"AC": n, ...all ten}, "wait": HISTOGRAM, "grading": HISTOGRAM}
+ * HISTOGRAM is {"count", "sum": seconds, "buckets": [{"le": seconds, "count": cumulative}]},
+ * without the infinite bucket. Wait is from queueing to the last claim; grading, from there on. */
+int store_statistics(struct store *store, json_t **ret_statistics, struct error *err);
