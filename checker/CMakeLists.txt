@@ -1,1 +1,2 @@
 judged_library(checker)
+add_subdirectory(judge-check)

@@ -20,7 +20,7 @@ struct builtin_generator {
     void (*generate)(struct rng *rng, struct builtin_input *ret_input);
 };
 
-/* Whitespace in an input is free, and a BOM is ignored. */
+/* Only validate minds which line a number of the input is on. Other whitespace is free. */
 struct builtin_problem {
     const char *name;
 
@@ -33,10 +33,13 @@ struct builtin_problem {
     /* Those with the smallest inputs come first. The last one's name is NULL. */
     const struct builtin_generator *generators;
 
-    /* Gives the step-th simpler valid input, boldest first, or false when there are no more. Any
-     * chain of such steps ends. */
-    bool (*shrink)(struct span input, size_t step, struct builtin_input *ret_input);
+    /* Gives the next simpler valid input, boldest first, or false when there are no more. *step
+     * starts at 0 and is advanced. Any chain of simpler inputs ends. */
+    bool (*shrink)(struct span input, size_t *step, struct builtin_input *ret_input);
 };
+
+/* For generators and shrink steps: adds a number and the separator that follows it. */
+void builtin_input_append(struct builtin_input *input, int64_t value, char separator);
 
 /* "hide-and-seek-4" and "two-ladders", then NULL. */
 extern const struct builtin_problem *const builtin_problems[];
