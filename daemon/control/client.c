@@ -1,0 +1,108 @@
+#include "control/client.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "base/units.h"
+#include "control/wire.h"
+#include "format/frame.h"
+
+/* Only to end an endless input: the daemon applies max_file_size. */
+#define MAX_CONTENT_BYTES GIB
+
+int control_connect(const char *socket_path, int *ret_fd, struct error *err)
+{
+    cleanup_close int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (fd < 0 || wire_connect(fd, socket_path) < 0) {
+        if (errno == ENOENT || errno == ECONNREFUSED)
+            return error_set(err, ECONNREFUSED, "judged is not running: nothing listens on %s",
+                             socket_path);
+        return error_errno(err, "cannot reach judged at %s", socket_path);
+    }
+    *ret_fd = fd_take(&fd);
+    return 0;
+}
+
+static int send_request(int fd, json_t *request, int passed_fd, struct error *err)
+{
+    json_object_set_new(request, "format", json_integer(CONTROL_FORMAT));
+    g_autoptr(GBytes) frame = frame_encode(request);
+    size_t size;
+    const char *data = g_bytes_get_data(frame, &size);
+    if (size > CONTROL_MAX_REQUEST_BYTES)
+        return error_set(err, EMSGSIZE, "the request is over the limit of %s",
+                         units_size(CONTROL_MAX_REQUEST_BYTES).text);
+    for (size_t sent = 0; sent < size;) {
+        ssize_t count = wire_send(fd, data + sent, size - sent, sent == 0 ? passed_fd : -1);
+        /* A daemon that turns the caller away has said why, and control_receive will find that. */
+        if (count < 0)
+            return errno == EPIPE ? 0 : error_errno(err, "cannot send to judged");
+        sent += (size_t)count;
+    }
+    return 0;
+}
+
+int control_send(int fd, json_t *request, struct error *err)
+{
+    return send_request(fd, request, -1, err);
+}
+
+int control_receive(int fd, json_t **ret_message, int *ret_passed_fd, struct error *err)
+{
+    cleanup_close int passed_fd = -1;
+    char first;
+    if (ret_passed_fd && wire_receive(fd, &first, 1, MSG_PEEK, &passed_fd) < 0)
+        return error_errno(err, "cannot hear from judged");
+
+    json_auto_t *message = NULL;
+    if (frame_receive(fd, &message, err) < 0)
+        return error_wrap(err, "cannot hear from judged");
+    if (!message)
+        return error_set(err, ECONNRESET, "judged closed the connection");
+    if (g_str_equal(frame_type(message), "error")) {
+        const char *text = json_string_value(json_object_get(message, "message"));
+        int code = (int)json_integer_value(json_object_get(message, "code"));
+        return error_set(err, code, "%s", text ? text : "judged refused the request");
+    }
+    *ret_message = g_steal_pointer(&message);
+    if (ret_passed_fd)
+        *ret_passed_fd = fd_take(&passed_fd);
+    return 0;
+}
+
+int control_call(int fd, json_t *request, json_t **ret_reply, struct error *err)
+{
+    int r = control_send(fd, request, err);
+    return r < 0 ? r : control_receive(fd, ret_reply, NULL, err);
+}
+
+static int copy_content(int from_fd, int to_fd, struct error *err)
+{
+    char buffer[64 * 1024];
+    for (int64_t total = 0; total <= MAX_CONTENT_BYTES;) {
+        ssize_t count = TEMP_FAILURE_RETRY(read(from_fd, buffer, sizeof buffer));
+        if (count == 0)
+            return 0;
+        if (count < 0 || fd_write_all(to_fd, buffer, (size_t)count) < 0)
+            return error_errno(err, "cannot read the file");
+        total += count;
+    }
+    return error_set(err, EFBIG, "the file is over %s", units_size(MAX_CONTENT_BYTES).text);
+}
+
+int control_send_file(int fd, json_t *request, int content_fd, struct error *err)
+{
+    cleanup_close int copy = memfd_create("submission", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (copy < 0)
+        return error_errno(err, "cannot make a file in memory");
+    int r = copy_content(content_fd, copy, err);
+    if (r < 0)
+        return r;
+    if (fcntl(copy, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK) < 0)
+        return error_errno(err, "cannot seal the file");
+    return send_request(fd, request, copy, err);
+}

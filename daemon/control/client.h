@@ -1,0 +1,46 @@
+/* The daemon's Unix socket, from the side of a blocking client.
+ *
+ * Messages are frames (format/frame.h). A request has a "type" and "format" (CONTROL_FORMAT), and a
+ * connection carries one at a time. The daemon knows the caller by its peer credentials: staff get
+ * everything, submitters only their own submissions, with records redacted. Any request may be
+ * answered by {"type": "error", "code": an errno, "message"}, which control_receive turns into err.
+ *
+ *   submit   problem, file (its name), wait (bool), user (staff only), and a sealed memfd
+ *            -> submitted {id}, once it is durable. With wait, any number of
+ *               progress {stage: "waiting" or job_stage_name, done, total}, then record {record}.
+ *            An unknown problem is an error, and nothing is stored.
+ *   log      user, problem, verdict, since_us, current_only: as in struct store_filter;
+ *            limit (the last so many), follow (bool). All are optional.
+ *            -> record {position, record}, oldest first, then end. With follow there is no end.
+ *   show     id -> submission {submission: as store_submission gives it}
+ *   file     id -> file {name}, with a descriptor to read it from
+ *   status   -> status {status: see control/status.h}. Submitters get no other user's job.
+ *   rejudge  ids (integers), or else the filter fields of log. Staff only.
+ *            -> rejudged {report: as store_rejudge gives it} */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/error.h"
+
+enum {
+    CONTROL_FORMAT = 1,
+    CONTROL_MAX_REQUEST_BYTES = 1024 * 1024,
+};
+
+/* The caller closes *ret_fd. ECONNREFUSED if the daemon is not running. */
+int control_connect(const char *socket_path, int *ret_fd, struct error *err);
+
+/* Adds "format" to the request and sends it. */
+int control_send(int fd, json_t *request, struct error *err);
+
+/* The next message. ECONNRESET if the daemon has gone. ret_passed_fd may be NULL; it gets the
+ * descriptor that came with the message, or -1. */
+int control_receive(int fd, json_t **ret_message, int *ret_passed_fd, struct error *err);
+
+/* control_send, then control_receive. */
+int control_call(int fd, json_t *request, json_t **ret_reply, struct error *err);
+
+/* Sends a submit request with all that can be read from content_fd, which may be a pipe. The
+ * content goes through memory and never touches the queue. Call control_receive next. */
+int control_send_file(int fd, json_t *request, int content_fd, struct error *err);
