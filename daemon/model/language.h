@@ -9,19 +9,34 @@
 
 #define LANGUAGE_BINARY "binary"
 
+/* What may stand in braces in a command or the environment. */
+enum placeholder {
+    PLACEHOLDER_SOURCES,
+    PLACEHOLDER_ENTRY,
+    PLACEHOLDER_OUT,
+    PLACEHOLDER_WARM,
+    PLACEHOLDER_MEMORY_MIB,
+    PLACEHOLDER_STACK_KIB,
+    PLACEHOLDER_COUNT,
+};
+
+/* "{sources}" and so on by enum placeholder, then NULL. */
+extern const char *const language_placeholders[PLACEHOLDER_COUNT + 1];
+
 enum {
     LANGUAGE_HEAD_BYTES = 512, /* of a file, enough for language_detect */
 };
 
-/* Lists end with NULL and are never NULL themselves. Other pointers may be NULL, but id and name. */
+/* Lists end with NULL and are never NULL themselves. Other pointers may be NULL, but id and name.
+ */
 struct language {
     char *id;
     char *name;
-    char **extensions;  /* with their dots; the first is the usual one */
-    char **headers;     /* extensions of files that sources include */
-    char *package;      /* what to install */
-    char **needs;       /* globs that all match where it is installed; they identify the toolchain */
-    char **mounts;      /* globs of what it needs outside /usr */
+    char *like;        /* the id of a language whose drivers and included files suit it too */
+    char **extensions; /* with their dots; the first is the usual one */
+    char *package;     /* what to install */
+    char **needs;      /* globs that all match where it is installed; they identify the toolchain */
+    char **mounts;     /* globs of what it needs outside /usr */
     char **environment; /* NAME=VALUE */
     char **compile;     /* empty if the sources run as they are */
     char **run;
@@ -29,13 +44,14 @@ struct language {
     GRegex *warm_when;     /* only sources that match gain by it */
     GRegex *out_of_memory; /* on the stderr of a failed run */
     char *example;         /* a program that prints the sum of two integers on its input */
+    bool needs_utf8;       /* its compiler refuses other bytes, even in comments */
     double time_factor;
     int64_t extra_time_us, extra_memory_bytes, min_memory_bytes;
     int64_t compile_time_us, compile_memory_bytes;
 };
 
 struct language_set {
-    GPtrArray *languages; /* of struct language; `binary` is the first */
+    GPtrArray *languages; /* of struct language */
 };
 
 struct language *language_new(const char *id);
@@ -44,9 +60,12 @@ void language_free(struct language *language);
 struct language_set *language_set_new(void);
 void language_set_free(struct language_set *set);
 
-/* These two return NULL if there is none. An exact extension wins over one in another case. */
+/* These two return NULL if there is none. An exact extension wins over one in another case,
+ * and a later language over an earlier one. */
 const struct language *language_find(const struct language_set *set, const char *id);
 const struct language *language_of_name(const struct language_set *set, const char *file_name);
+
+bool language_has_extension(const struct language *language, const char *file_name);
 
 /* The language of a submitted file, from its name and its first LANGUAGE_HEAD_BYTES. On failure
  * the message is the one for the SE verdict. */

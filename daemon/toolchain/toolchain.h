@@ -6,10 +6,10 @@
 
 #include "base/error.h"
 #include "model/language.h"
+#include "model/problem.h"
 #include "model/verdict.h"
 #include "sandbox/box.h"
 
-struct problem;
 struct toolchain;
 
 /* Borrows languages. Writes only in cache_dir, or, if this user may not, in a temporary folder.
@@ -27,8 +27,9 @@ struct build_request {
     const char *name;     /* of a file, as its author knows it; NULL for the last part of path */
     const char *language; /* an id; NULL to detect it */
     const char *entry;    /* the main file or class; NULL to find it */
-    /* For a solution: its problem, whose drivers and included files apply. NULL for a setter's
-     * tool, which instead gets the headers beside it, and may have `build` and `run` scripts. */
+    const char *const *extra_files; /* paths of files to put beside the sources, or NULL */
+    bool has_scripts;               /* the folder's own `build` and `run` take a language's place */
+    /* For a solution: its problem, whose drivers and included files apply. NULL for a tool. */
     const struct problem *problem;
     int64_t memory_bytes; /* the limit of its runs before allowances, to size a runtime's heap */
 };
@@ -62,6 +63,9 @@ struct build {
     char *compile_output;            /* bounded, valid UTF-8; NULL if the compiler said nothing */
     struct executable *executable;   /* set it to NULL to keep it past build_done */
 };
+
+/* The request for one of a problem's programs. For a solution, set its problem afterwards. */
+struct build_request build_request_for(const struct program *program, int64_t memory_bytes);
 
 void build_done(struct build *build);
 

@@ -1,0 +1,201 @@
+#include "format/language_file.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/units.h"
+
+extern const char language_defaults[];
+extern const size_t language_defaults_size;
+
+static const char *const language_keys[] = {
+    "like",          "enabled",      "name",           "extensions",  "package",    "needs",
+    "mounts",        "environment",  "compile",        "run",         "warm",       "warm_when",
+    "out_of_memory", "needs_utf8",   "example",        "time_factor", "extra_time", "extra_memory",
+    "min_memory",    "compile_time", "compile_memory", NULL,
+};
+
+static int read_pattern(const struct node *node, GRegex **ret_pattern, struct error *err)
+{
+    g_autofree char *text = NULL;
+    if (node_as_string(node, &text, err) < 0)
+        return -err->code;
+    if (!text)
+        return 0;
+    g_autoptr(GError) failure = NULL;
+    GRegex *pattern = g_regex_new(text, G_REGEX_RAW | G_REGEX_MULTILINE, 0, &failure);
+    if (!pattern)
+        return node_error(node, err, "%s", failure->message);
+    g_clear_pointer(ret_pattern, g_regex_unref);
+    *ret_pattern = pattern;
+    return 0;
+}
+
+/* A shell's ${name} is left alone. */
+static int check_placeholders(const struct node *node, const char *word, struct error *err)
+{
+    for (const char *brace = word; (brace = strchr(brace, '{')); brace++) {
+        size_t length = strspn(brace + 1, "abcdefghijklmnopqrstuvwxyz_");
+        if (length == 0 || brace[length + 1] != '}' || (brace > word && brace[-1] == '$'))
+            continue;
+        g_autofree char *placeholder = g_strndup(brace, length + 2);
+        if (!g_strv_contains(language_placeholders, placeholder))
+            return node_unknown(node, "placeholder", placeholder, language_placeholders, err);
+        if (g_str_equal(placeholder, language_placeholders[PLACEHOLDER_SOURCES]) &&
+            !g_str_equal(placeholder, word))
+            return node_error(node, err, "%s must be an argument by itself", placeholder);
+    }
+    return 0;
+}
+
+/* Every word must match the pattern `form`, which `what` describes. */
+static int read_words(const struct node *node, const char *form, const char *what,
+                      char ***ret_words, struct error *err)
+{
+    if (!node)
+        return 0;
+    if (node_as_words(node, ret_words, err) < 0)
+        return -err->code;
+    for (char **word = *ret_words; *word; word++) {
+        if (!g_regex_match_simple(form, *word, 0, 0))
+            return node_error(node, err, "expected %s, found \"%s\"", what, *word);
+        if (check_placeholders(node, *word, err) < 0)
+            return -err->code;
+    }
+    return 0;
+}
+
+static int read_command(const struct node *node, char ***ret_words, struct error *err)
+{
+    if (read_words(node, "", "", ret_words, err) < 0)
+        return -err->code;
+    const char *program = (*ret_words)[0];
+    if (node && program && program[0] != '/')
+        return node_error(node, err, "expected a program's absolute path, found \"%s\"", program);
+    return 0;
+}
+
+static int read_commands(const struct node *map, struct language *language, struct error *err)
+{
+    if (read_words(node_get(map, "needs"), "^/", "an absolute path", &language->needs, err) < 0 ||
+        read_words(node_get(map, "mounts"), "^/(?!(tmp|proc|dev|program|warm|judge)(/|$))[^/]",
+                   "an absolute path outside /tmp, /proc, /dev, /program, /warm and /judge",
+                   &language->mounts, err) < 0 ||
+        read_words(node_get(map, "environment"), "^\\w+=", "NAME=VALUE", &language->environment,
+                   err) < 0 ||
+        read_command(node_get(map, "compile"), &language->compile, err) < 0 ||
+        read_command(node_get(map, "run"), &language->run, err) < 0 ||
+        read_command(node_get(map, "warm"), &language->warm, err) < 0 ||
+        read_pattern(node_get(map, "warm_when"), &language->warm_when, err) < 0 ||
+        read_pattern(node_get(map, "out_of_memory"), &language->out_of_memory, err) < 0)
+        return -err->code;
+    return 0;
+}
+
+static int read_allowances(const struct node *map, struct language *language, struct error *err)
+{
+    if (node_as_number(node_get(map, "time_factor"), 0.1, 100, &language->time_factor, err) < 0 ||
+        node_as_duration(node_get(map, "extra_time"), 0, 60 * SECOND_US, &language->extra_time_us,
+                         err) < 0 ||
+        node_as_size(node_get(map, "extra_memory"), 0, 64 * GIB, &language->extra_memory_bytes,
+                     err) < 0 ||
+        node_as_size(node_get(map, "min_memory"), 0, 64 * GIB, &language->min_memory_bytes, err) <
+            0 ||
+        node_as_duration(node_get(map, "compile_time"), MILLISECOND_US, 600 * SECOND_US,
+                         &language->compile_time_us, err) < 0 ||
+        node_as_size(node_get(map, "compile_memory"), MIB, 64 * GIB,
+                     &language->compile_memory_bytes, err) < 0)
+        return -err->code;
+    return 0;
+}
+
+/* Keys that the map lacks keep their values. */
+static int read_language(const struct node *map, struct language *language, struct error *err)
+{
+    if (node_check_keys(map, language_keys, err) < 0 ||
+        node_as_string(node_get(map, "name"), &language->name, err) < 0 ||
+        read_words(node_get(map, "extensions"), "^\\.[^./]+$", "an extension such as .kt",
+                   &language->extensions, err) < 0 ||
+        node_as_string(node_get(map, "package"), &language->package, err) < 0 ||
+        node_as_string(node_get(map, "example"), &language->example, err) < 0 ||
+        node_as_bool(node_get(map, "needs_utf8"), &language->needs_utf8, err) < 0 ||
+        read_commands(map, language, err) < 0 || read_allowances(map, language, err) < 0)
+        return -err->code;
+    return 0;
+}
+
+static int read_like(const struct node *like, const struct node *shipped, struct language *language,
+                     struct error *err)
+{
+    if (!like)
+        return 0;
+    g_autofree const char **ids = g_new0(const char *, node_count(shipped) + 1);
+    for (size_t i = 0; i < node_count(shipped); i++)
+        ids[i] = node_at(shipped, i)->key;
+    int index = 0;
+    if (node_as_choice(like, ids, &index, err) < 0)
+        return -err->code;
+    language->like = g_strdup(ids[index]);
+    return read_language(node_at(shipped, (size_t)index), language, err);
+}
+
+/* own is the operator's entry, and may be NULL for a shipped language. */
+static int add_language(struct language_set *set, const char *id, const struct node *shipped,
+                        const struct node *own, struct error *err)
+{
+    if (language_find(set, id))
+        return node_key_error(own, err, "this language is given twice");
+    struct language *language = language_new(id);
+    g_ptr_array_add(set->languages, language);
+
+    bool enabled = true;
+    if (read_language(node_get(shipped, id), language, err) < 0 ||
+        read_like(node_get(own, "like"), shipped, language, err) < 0 ||
+        read_language(own, language, err) < 0 ||
+        node_as_bool(node_get(own, "enabled"), &enabled, err) < 0)
+        return -err->code;
+
+    if (!enabled)
+        g_ptr_array_remove(set->languages, language);
+    else if (!language->run[0])
+        return node_key_error(own, err, "a new language needs `run`, or `like` and a shipped one");
+    return 0;
+}
+
+static int add_languages(struct language_set *set, const struct node *shipped,
+                         const struct node *own, struct error *err)
+{
+    for (size_t i = 0; i < node_count(shipped); i++) {
+        const char *id = node_at(shipped, i)->key;
+        if (add_language(set, id, shipped, node_get(own, id), err) < 0)
+            return -err->code;
+    }
+    for (size_t i = 0; i < node_count(own); i++) {
+        const struct node *entry = node_at(own, i);
+        if (node_get(shipped, entry->key))
+            continue;
+        if (!g_regex_match_simple("^[a-z][a-z0-9_+-]{0,31}\\z", entry->key, 0, 0))
+            return node_key_error(entry, err,
+                                  "expected a language ID of up to 32 lower-case letters, digits, "
+                                  "_, + and -");
+        if (add_language(set, entry->key, shipped, entry, err) < 0)
+            return -err->code;
+    }
+    return 0;
+}
+
+int language_file_load(const struct node *node, struct language_set **ret_set, struct error *err)
+{
+    g_autoptr(Node) shipped = NULL;
+    if (node_check_kind(node, NODE_MAP, err) < 0 ||
+        node_parse(language_defaults, language_defaults_size, "languages.yaml", &shipped, err) < 0)
+        return -err->code;
+
+    struct language_set *set = language_set_new();
+    if (add_languages(set, shipped, node, err) < 0) {
+        language_set_free(set);
+        return -err->code;
+    }
+    *ret_set = set;
+    return 0;
+}
