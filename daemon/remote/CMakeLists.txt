@@ -1,0 +1,1 @@
+judged_library(remote USES format PACKAGES libnats libuv)

@@ -1,0 +1,140 @@
+#include "remote/file_server.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/fd.h"
+#include "base/file.h"
+
+/* Each worker asks for one chunk at a time, so this is only reached by a flood. */
+enum {
+    MAX_READS = 1024
+};
+
+/* Counted: each read holds it. */
+struct file_server {
+    uv_loop_t *loop;
+    struct link *link; /* NULL once stopped */
+    file_server_failure *on_failure;
+    void *context;
+    int reads;
+};
+
+struct read {
+    uv_work_t work;
+    struct file_server *server;
+    char *ticket, *reply, *path;
+    off_t offset;
+    size_t max_bytes;
+    GBytes *answer; /* NULL if err is set */
+    struct error err;
+};
+
+struct file_server *file_server_new(uv_loop_t *loop, struct link *link,
+                                    file_server_failure *on_failure, void *context)
+{
+    struct file_server *server = g_rc_box_new(struct file_server);
+    *server = (struct file_server){loop, link, on_failure, context, 0};
+    return server;
+}
+
+void file_server_stop(struct file_server *server)
+{
+    server->link = NULL;
+    g_rc_box_release(server);
+}
+
+static void refuse(struct file_server *server, const char *reply, const char *why)
+{
+    link_publish(server->link, reply, NULL,
+                 wire_encode(json_pack("{so}", "error", wire_reason(why)), NULL, 0));
+}
+
+static void read_chunk(uv_work_t *work)
+{
+    struct read *read = work->data;
+    cleanup_close int fd = -1;
+    if (file_open_regular(AT_FDCWD, read->path, O_NOFOLLOW, &fd, &read->err) < 0)
+        return;
+    struct stat st;
+    g_autofree char *chunk = g_malloc(read->max_bytes);
+    ssize_t size = fstat(fd, &st) < 0 ? -1 : fd_read_at(fd, chunk, read->max_bytes, read->offset);
+    if (size < 0)
+        error_errno(&read->err, "cannot read %s", read->path);
+    else
+        read->answer =
+            wire_encode(json_pack("{sI}", "size", (json_int_t)st.st_size), chunk, (size_t)size);
+}
+
+static void send_chunk(uv_work_t *work, int status)
+{
+    (void)status;
+    struct read *read = work->data;
+    struct file_server *server = read->server;
+    server->reads--;
+    if (server->link && read->answer) {
+        link_publish(server->link, read->reply, NULL, g_steal_pointer(&read->answer));
+    } else if (server->link) {
+        refuse(server, read->reply, read->err.message);
+        server->on_failure(server->context, read->ticket, read->err.message);
+    }
+    g_rc_box_release(server);
+    g_bytes_unref(read->answer);
+    g_free(read->ticket);
+    g_free(read->reply);
+    g_free(read->path);
+    g_free(read);
+}
+
+/* A problem's tree has no links, so only .. could lead out of it. */
+static char *path_in_problem(const char *problem_dir, const struct wire_message *request)
+{
+    if (request->size == 0 || request->size >= PATH_MAX || memchr(request->bytes, 0, request->size))
+        return NULL;
+    g_autofree char *path = g_strndup(request->bytes, request->size);
+    g_auto(GStrv) names = g_strsplit(path, "/", -1);
+    if (g_strv_contains((const char *const *)names, ".."))
+        return NULL;
+    return g_strconcat(problem_dir, "/", path, NULL);
+}
+
+static char *locate(const struct wire_message *request, const struct job *job,
+                    const char *manifest_path)
+{
+    const char *part = wire_text(request, "part");
+    if (g_strcmp0(part, "submission") == 0)
+        return g_strdup(job->file_path);
+    if (g_strcmp0(part, "manifest") == 0)
+        return g_strdup(manifest_path);
+    return g_strcmp0(part, "problem") == 0 ? path_in_problem(job->problem_dir, request) : NULL;
+}
+
+void file_server_answer(struct file_server *server, const struct wire_message *request,
+                        const char *reply, const struct job *job, const char *manifest_path)
+{
+    json_int_t offset, max_bytes;
+    g_autofree char *path = locate(request, job, manifest_path);
+    if (!path || json_unpack(request->fields, "{sI sI}", "offset", &offset, "max", &max_bytes) ||
+        offset < 0 || offset > INT64_MAX / 2 || max_bytes <= 0) {
+        refuse(server, reply, "malformed request for a file");
+        return;
+    }
+    if (server->reads >= MAX_READS) {
+        refuse(server, reply, "the daemon has too many files to send");
+        return;
+    }
+
+    struct read *read = g_new(struct read, 1);
+    *read = (struct read){
+        .work.data = read,
+        .server = g_rc_box_acquire(server),
+        .ticket = g_strdup(wire_text(request, "ticket")),
+        .reply = g_strdup(reply),
+        .path = g_steal_pointer(&path),
+        .offset = offset,
+        .max_bytes = MIN((size_t)max_bytes, link_chunk_bytes(server->link)),
+    };
+    server->reads++;
+    uv_queue_work(server->loop, &read->work, read_chunk, send_chunk);
+}

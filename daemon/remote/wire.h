@@ -1,0 +1,60 @@
+/* What the daemon and its workers send each other. JetStream delivers, leases and redelivers the
+ * jobs; the rest is plain NATS.
+ *
+ * A message is one line of JSON with a "format", then any raw bytes. Each dispatch of a job has a
+ * random ticket, so what is said about an earlier attempt matches nothing. Beneath the prefix:
+ *
+ *   job.CREW  daemon to the stream  ticket, job (job_json.h)
+ *   notice    daemon to workers     type: "roll call" (send a status now) or "hurry" (frame.h)
+ *   status    worker asks           id, name, version, machine, languages, slots, busy, tickets,
+ *                                   and where they apply paused (why) and leaving (true)
+ *                                   -> lease_ms, and crew once its consumer exists; or error
+ *   progress  worker tells          ticket, and one of: stage, done and total; died (why), which
+ *                                   goes with a negative ack; returned (why), at no cost to the job
+ *   fetch     worker asks           ticket, part ("submission", "manifest" or "problem"), offset,
+ *                                   max; the bytes are a path in the problem
+ *                                   -> size (of the whole) and bytes; or error
+ *   result    worker asks           ticket, worker, sha256, size, offset; bytes of a result's JSON
+ *                                   -> next (the offset to go on from), or done (true)
+ *
+ * Replies go beneath daemon and worker. */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/error.h"
+#include "model/config.h"
+
+enum {
+    WIRE_FORMAT = 1,
+    /* A job that this many workers took and dropped is a JE. */
+    WIRE_MAX_DELIVERIES = 5,
+    /* Statuses and in-progress acks are sent this often within one lease. */
+    WIRE_BEATS_PER_LEASE = 4,
+    WIRE_MAX_NAME = 80,
+    WIRE_MAX_REASON = 500,
+};
+
+struct wire_message {
+    json_t *fields;
+    const char *bytes; /* borrowed from what was decoded */
+    size_t size;
+};
+
+void wire_message_done(struct wire_message *message);
+#define cleanup_wire_message __attribute__((cleanup(wire_message_done)))
+
+/* Takes over fields. */
+GBytes *wire_encode(json_t *fields, const void *bytes, size_t size);
+/* Fails with EPROTO for another format, and EBADMSG for anything else. */
+int wire_decode(const void *data, size_t size, struct wire_message *ret_message, struct error *err);
+
+/* A string field, or NULL. */
+const char *wire_text(const struct wire_message *message, const char *key);
+/* Any bytes as a JSON string of bounded length. */
+json_t *wire_reason(const char *text);
+/* Whether a worker or language may be called this: letters, digits and ._+#/- */
+bool wire_is_name(const char *text);
+
+/* PREFIX.name. g_free it. */
+char *wire_subject(const char *prefix, const char *name);
