@@ -6,7 +6,7 @@
  *
  * Every function returns 0 or a negative errno. A failure is the judge's, never the program's. A
  * box that has died is started again by the next call, with the same mounts. A box dies with the
- * thread that made it. */
+ * process that made it. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,0 +1,2 @@
+judged_library(sandbox)
+add_subdirectory(init)

@@ -1,0 +1,238 @@
+#include "sandbox/box.h"
+
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#include "sandbox/fail.h"
+#include "sandbox/link.h"
+
+struct box {
+    char **argv;
+    struct link link;
+    enum box_accounting accounting;
+    int scratch_fd;
+    int64_t scratch_bytes;
+    struct stat untouched_scratch;
+    int64_t memory_limit_bytes; /* of the run under way */
+    struct request mounts;      /* kept for a restart */
+    struct request request;
+};
+
+static int settle(struct box *box, int r)
+{
+    if (r == -EPIPE) {
+        close_if_open(&box->scratch_fd);
+        link_close(&box->link);
+    }
+    return r;
+}
+
+static int ask_mounter(struct box *box, const struct request *request, int *ret_fd,
+                       struct box_error *err)
+{
+    struct reply reply;
+    int r = link_send(box->link.mounter_fd, request, NULL, 0, err);
+    return settle(box, r < 0 ? r : link_receive(box->link.mounter_fd, &reply, ret_fd, err));
+}
+
+static bool is_alive(const struct box *box)
+{
+    struct pollfd death = {.fd = box->link.pidfd, .events = POLLIN};
+    return box->link.pidfd >= 0 && poll(&death, 1, 0) <= 0;
+}
+
+static int revive(struct box *box, struct box_error *err)
+{
+    if (is_alive(box))
+        return 0;
+    settle(box, -EPIPE);
+    int r = link_open(&box->link, box->argv, err);
+    if (r < 0)
+        return r;
+    box->accounting = box->link.cgroup ? cgroup_kind(box->link.cgroup) : BOX_POLLED;
+    r = ask_mounter(box, &box->mounts, NULL, err);
+    if (r < 0)
+        settle(box, -EPIPE);
+    return r;
+}
+
+int box_new(const char *program_path, const char *const *hidden, struct box **ret_box,
+            struct box_error *err)
+{
+    size_t count = 0;
+    while (hidden && hidden[count])
+        count++;
+    struct box *box = calloc(1, sizeof *box);
+    if (!box)
+        return fail_errno(err, "cannot make a sandbox");
+    box->link = LINK_CLOSED;
+    box->scratch_fd = -1;
+    channel_request_init(&box->mounts, REQUEST_MOUNT);
+
+    int r = 0;
+    box->argv = calloc(count + 2, sizeof *box->argv);
+    for (size_t i = 0; r == 0 && i <= count; i++) {
+        if (!box->argv || !(box->argv[i] = strdup(i == 0 ? program_path : hidden[i - 1])))
+            r = fail_errno(err, "cannot make a sandbox");
+    }
+    if (r < 0 || (r = revive(box, err)) < 0) {
+        box_free(box);
+        return r;
+    }
+    *ret_box = box;
+    return 0;
+}
+
+void box_free(struct box *box)
+{
+    if (!box)
+        return;
+    settle(box, -EPIPE);
+    for (char **argument = box->argv; argument && *argument; argument++)
+        free(*argument);
+    free(box->argv);
+    free(box);
+}
+
+enum box_accounting box_accounting(const struct box *box)
+{
+    return box->accounting;
+}
+
+int box_mount(struct box *box, const struct box_mount *mounts, size_t count, struct box_error *err)
+{
+    channel_request_init(&box->mounts, REQUEST_MOUNT);
+    int r = revive(box, err);
+    for (size_t i = 0; r == 0 && i < count; i++) {
+        if (!channel_request_add(&box->mounts, mounts[i].source) ||
+            !channel_request_add(&box->mounts, mounts[i].target))
+            r = fail(err, E2BIG, "too many mounts: %zu", count);
+    }
+    if (r == 0)
+        r = ask_mounter(box, &box->mounts, NULL, err);
+    if (r < 0) {
+        /* No run may see a part of these mounts, or the ones before. */
+        channel_request_init(&box->mounts, REQUEST_MOUNT);
+        settle(box, -EPIPE);
+    }
+    return r;
+}
+
+/* The mounter dates a new folder 1970, so even a change within one clock tick shows. */
+static bool scratch_is_untouched(const struct box *box)
+{
+    struct stat now;
+    return box->scratch_fd >= 0 && fstat(box->scratch_fd, &now) == 0 &&
+           memcmp(&now, &box->untouched_scratch, sizeof now) == 0;
+}
+
+int box_scratch_reset(struct box *box, int64_t scratch_bytes, struct box_error *err)
+{
+    int r = revive(box, err);
+    if (r < 0 || (scratch_bytes == box->scratch_bytes && scratch_is_untouched(box)))
+        return r;
+
+    close_if_open(&box->scratch_fd);
+    channel_request_init(&box->request, REQUEST_SCRATCH);
+    box->request.limits.scratch_bytes = box->scratch_bytes = scratch_bytes;
+    r = ask_mounter(box, &box->request, &box->scratch_fd, err);
+    if (r == 0 && fstat(box->scratch_fd, &box->untouched_scratch) < 0)
+        return fail_errno(err, "cannot inspect the scratch space");
+    return r;
+}
+
+int box_scratch_fd(const struct box *box)
+{
+    return box->scratch_fd;
+}
+
+int box_input_file(struct box *box, const char *path, int *ret_fd, struct box_error *err)
+{
+    int r = revive(box, err);
+    if (r < 0)
+        return r;
+    channel_request_init(&box->request, REQUEST_OPEN);
+    if (!channel_request_add(&box->request, path))
+        return fail(err, ENAMETOOLONG, "an input's path is too long");
+    return ask_mounter(box, &box->request, ret_fd, err);
+}
+
+static bool add_strings(struct request *request, const char *const *strings)
+{
+    for (; strings && *strings; strings++) {
+        if (!channel_request_add(request, *strings))
+            return false;
+    }
+    return true;
+}
+
+int box_start(struct box *box, const struct box_command *command, struct box_error *err)
+{
+    int r = 0;
+    if (!command->keep_scratch)
+        r = box_scratch_reset(box, command->limits.scratch_bytes, err);
+    else if (box->scratch_fd < 0)
+        r = fail(err, EPIPE, "the sandbox process died, and its scratch space with it");
+    if (r < 0)
+        return r;
+
+    struct request *request = &box->request;
+    channel_request_init(request, REQUEST_RUN);
+    request->limits = command->limits;
+    request->limits.scratch_bytes = box->scratch_bytes;
+    request->stderr_to_stdout = command->stderr_to_stdout;
+    bool fits = add_strings(request, command->argv);
+    request->argument_count = request->string_count;
+    if (!fits || !add_strings(request, command->envp))
+        return fail(err, E2BIG, "the command is over %d words or %d bytes", CHANNEL_STRINGS,
+                    CHANNEL_STRING_BYTES);
+
+    if (box->link.cgroup && (r = cgroup_limit(box->link.cgroup, &request->limits, err)) < 0)
+        return r;
+    box->memory_limit_bytes = command->limits.memory_bytes;
+    int fds[] = {command->stdin_fd, command->stdout_fd};
+    return settle(box, link_send(box->link.runner_fd, request, fds, CHANNEL_FDS, err));
+}
+
+int box_poll_fd(const struct box *box)
+{
+    return box->link.runner_fd;
+}
+
+void box_cancel(struct box *box)
+{
+    /* If the box is dead, box_wait says so. */
+    struct box_error ignored;
+    channel_request_init(&box->request, REQUEST_CANCEL);
+    link_send(box->link.runner_fd, &box->request, NULL, 0, &ignored);
+}
+
+int box_wait(struct box *box, struct box_usage *ret_usage, struct box_error *err)
+{
+    struct reply reply;
+    int r = link_receive(box->link.runner_fd, &reply, NULL, err);
+    bool out_of_memory = box->link.cgroup && cgroup_ran_out_of_memory(box->link.cgroup);
+    settle(box, r);
+    /* A program that spreads its memory thinly can make the kernel pick the box instead. */
+    if (r == -EPIPE && out_of_memory)
+        reply = (struct reply){0};
+    else if (r < 0)
+        return r;
+
+    memcpy(ret_usage, &reply.usage, channel_reply_size(&reply) - offsetof(struct reply, usage));
+    if (out_of_memory) {
+        ret_usage->outcome = MAX(ret_usage->outcome, BOX_OVER_MEMORY);
+        ret_usage->memory_bytes = MAX(ret_usage->memory_bytes, box->memory_limit_bytes);
+    }
+    return 0;
+}
+
+int box_run(struct box *box, const struct box_command *command, struct box_usage *ret_usage,
+            struct box_error *err)
+{
+    int r = box_start(box, command, err);
+    return r < 0 ? r : box_wait(box, ret_usage, err);
+}

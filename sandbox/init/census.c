@@ -1,0 +1,121 @@
+#include "census.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <time.h>
+
+#include "sandbox/channel.h"
+#include "sandbox/fail.h"
+
+/* Fields of /proc/PID/stat, numbered as in proc(5). */
+enum {
+    STAT_STATE = 3,
+    STAT_CHILDREN_USER = 16,
+    STAT_CHILDREN_SYSTEM = 17,
+    STAT_THREADS = 20,
+    STAT_RESIDENT = 24,
+};
+
+static int open_entry(pid_t pid, const char *name)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+/* The next program in a listing of /proc, or 0. */
+static pid_t next_process(DIR *listing)
+{
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (pid > 1)
+            return pid;
+    }
+    return 0;
+}
+
+static bool read_stat(pid_t pid, int64_t ret_fields[STAT_RESIDENT + 1], bool *ret_is_zombie)
+{
+    char text[1024] = "";
+    scoped_fd fd = open_entry(pid, "stat");
+    /* The name before it is the program's choice, and may hold anything. */
+    char *rest = read(fd, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
+    if (!rest || strlen(rest) < strlen(") S "))
+        return false;
+    *ret_is_zombie = rest[2] == 'Z';
+    rest += strlen(") S");
+    for (int i = STAT_STATE + 1; i <= STAT_RESIDENT; i++)
+        ret_fields[i] = strtoll(rest, &rest, 10);
+    return true;
+}
+
+/* Once a process's first thread has left, its memory shows only under the other threads. */
+static pid_t find_living_thread(pid_t pid)
+{
+    DIR *listing = fdopendir(open_entry(pid, "task"));
+    pid_t thread = next_process(listing);
+    if (thread == pid)
+        thread = next_process(listing);
+    if (listing)
+        closedir(listing);
+    return thread ? thread : pid;
+}
+
+static void count_process(pid_t pid, struct census *census)
+{
+    int64_t fields[STAT_RESIDENT + 1];
+    bool is_zombie;
+    if (!read_stat(pid, fields, &is_zombie))
+        return;
+    if (is_zombie && fields[STAT_THREADS] > 1)
+        read_stat(find_living_thread(pid), fields, &is_zombie);
+
+    clockid_t clock;
+    struct timespec used;
+    if (clock_getcpuclockid(pid, &clock) == 0 && clock_gettime(clock, &used) == 0)
+        census->cpu_us += used.tv_sec * 1000000 + used.tv_nsec / 1000;
+    int64_t children_ticks = fields[STAT_CHILDREN_USER] + fields[STAT_CHILDREN_SYSTEM];
+    census->cpu_us += children_ticks * 1000000 / sysconf(_SC_CLK_TCK);
+
+    int64_t resident_bytes = fields[STAT_RESIDENT] * getpagesize();
+    census->largest_resident_bytes = MAX(census->largest_resident_bytes, resident_bytes);
+    census->total_resident_bytes += resident_bytes;
+    census->threads += fields[STAT_THREADS];
+    census->processes++;
+}
+
+struct census census_take(void)
+{
+    struct census census = {0};
+    DIR *listing = opendir("/proc");
+    for (pid_t pid; (pid = next_process(listing));)
+        count_process(pid, &census);
+    if (listing)
+        closedir(listing);
+    return census;
+}
+
+int64_t census_proportional_bytes(void)
+{
+    int64_t total_kib = 0;
+    DIR *listing = opendir("/proc");
+    for (pid_t pid; (pid = next_process(listing));) {
+        scoped_fd fd = open_entry(find_living_thread(pid), "smaps_rollup");
+        int64_t kib = channel_read_counter(fd, "\nPss:");
+        total_kib += MAX(kib, 0);
+    }
+    if (listing)
+        closedir(listing);
+    return total_kib * 1024;
+}
+
+int64_t census_core_wait_us(pid_t pid)
+{
+    scoped_fd fd = open_entry(pid, "schedstat");
+    int64_t ns = channel_read_counter(fd, " ");
+    return MAX(ns, 0) / 1000;
+}

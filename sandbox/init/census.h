@@ -1,0 +1,19 @@
+/* What the living processes of a run use, read from /proc. */
+#pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
+
+struct census {
+    int64_t processes, threads;
+    int64_t cpu_us; /* with that of the children they have waited for */
+    int64_t largest_resident_bytes, total_resident_bytes;
+};
+
+struct census census_take(void);
+
+/* The resident memory of them all, counting shared pages once. It walks their page tables. */
+int64_t census_proportional_bytes(void);
+
+/* How long a process's first thread has been ready to run without a core. */
+int64_t census_core_wait_us(pid_t pid);

@@ -1,0 +1,115 @@
+#include "child.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <stdalign.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include "sandbox/fail.h"
+
+static const struct {
+    __rlimit_resource_t resource;
+    rlim_t most;
+} fixed_limits[] = {
+    /* 0 would still start the host's handler where core dumps go to a pipe. */
+    {RLIMIT_CORE, 1},
+    {RLIMIT_NOFILE, 1024},
+    {RLIMIT_SIGPENDING, 1024},
+    /* Runtimes reserve far more address space than they use. */
+    {RLIMIT_AS, RLIM_INFINITY},
+    {RLIMIT_DATA, RLIM_INFINITY},
+    {RLIMIT_CPU, RLIM_INFINITY},
+};
+
+/* The child shares our memory until it calls execve, so it reports by writing here. */
+struct plan {
+    char **argv, **envp;
+    const int *streams;
+    rlim_t stack_bytes, file_bytes, processes;
+    const char *failed_step;
+    int failed_errno;
+};
+
+int child_set_fixed_limits(struct box_error *err)
+{
+    for (size_t i = 0; i < sizeof fixed_limits / sizeof fixed_limits[0]; i++) {
+        struct rlimit limit;
+        getrlimit(fixed_limits[i].resource, &limit);
+        limit.rlim_cur = limit.rlim_max = MIN(limit.rlim_max, fixed_limits[i].most);
+        if (setrlimit(fixed_limits[i].resource, &limit) < 0)
+            return fail_errno(err, "cannot set resource limit %d", fixed_limits[i].resource);
+    }
+    return 0;
+}
+
+static int set_limit(__rlimit_resource_t resource, rlim_t value)
+{
+    return setrlimit(resource, &(struct rlimit){value, value});
+}
+
+static const char *prepare_child(const struct plan *plan)
+{
+    for (int fd = 0; fd < 3; fd++) {
+        if (dup2(plan->streams[fd], fd) < 0)
+            return "connect the standard streams";
+    }
+    if (chdir(BOX_SCRATCH) < 0)
+        return "enter the scratch space";
+    if (set_limit(RLIMIT_STACK, plan->stack_bytes) < 0)
+        return "raise the stack limit (ulimit -Hs must be unlimited)";
+    if (set_limit(RLIMIT_FSIZE, plan->file_bytes) < 0)
+        return "raise the file size limit (ulimit -Hf must be unlimited)";
+    if (set_limit(RLIMIT_NPROC, plan->processes) < 0)
+        return "raise the process limit (ulimit -Hu is too low)";
+    return NULL;
+}
+
+/* Every other descriptor of the box is close-on-exec. */
+static int run_child(void *argument)
+{
+    struct plan *plan = argument;
+    plan->failed_step = prepare_child(plan);
+    if (!plan->failed_step)
+        execve(plan->argv[0], plan->argv, plan->envp);
+    plan->failed_errno = errno;
+    return 127;
+}
+
+int child_start(struct request *request, const int streams[3], int own_threads,
+                struct child *ret_child, struct box_error *err)
+{
+    static char *strings[CHANNEL_STRINGS + 2];
+    static alignas(64) char stack[32 * 1024];
+    size_t count = request->argument_count;
+    if (count == 0)
+        return fail(err, EINVAL, "the command is empty");
+    channel_request_split(request, strings + 1);
+    memmove(strings, strings + 1, count * sizeof strings[0]);
+    strings[count] = NULL;
+
+    /* One more than each limit is let through, so that going over it can be seen. */
+    const struct box_limits *limits = &request->limits;
+    struct plan plan = {
+        .argv = strings,
+        .envp = strings + count + 1,
+        .streams = streams,
+        .stack_bytes = (rlim_t)limits->memory_bytes,
+        .file_bytes = (rlim_t)MAX(limits->output_bytes, limits->scratch_bytes) + 1,
+        .processes = (rlim_t)(limits->processes + own_threads + 1),
+    };
+    scoped_fd pidfd = -1;
+    pid_t pid = clone(run_child, stack + sizeof stack,
+                      CLONE_VM | CLONE_VFORK | CLONE_PIDFD | SIGCHLD, &plan, &pidfd);
+    if (pid < 0)
+        return fail_errno(err, "cannot start a process in the sandbox");
+    if (plan.failed_step) {
+        waitpid(pid, NULL, 0);
+        errno = plan.failed_errno;
+        return fail_errno(err, "cannot %s", plan.failed_step);
+    }
+    *ret_child = (struct child){pid, hand_over(&pidfd), plan.failed_errno};
+    return 0;
+}

@@ -1,0 +1,39 @@
+/* Measures a run and holds it against its limits. */
+#pragma once
+
+#include <sys/resource.h>
+#include <sys/types.h>
+
+#include "sandbox/channel.h"
+
+/* The cgroup's counters, which outlast runs. Without a cgroup the descriptors are -1. */
+struct counters {
+    int cpu_fd, refused_forks_fd;
+    int64_t cpu_us, refused_forks; /* as the last run left them */
+};
+
+struct meter {
+    struct counters *counters;
+    const struct box_limits *limits;
+    struct box_usage *usage;
+    pid_t pid;
+    int output_fd;
+    int64_t started_us, next_look_us;
+    int64_t reaped_cpu_us, core_wait_us;
+    int64_t shared_sample_bytes, next_shared_sample_us;
+};
+
+int64_t meter_now_us(void);
+
+void meter_adopt_counters(struct counters *counters, const int fds[CHANNEL_FDS]);
+
+/* Fill in the first five fields, then call this as the program starts. */
+void meter_start(struct meter *meter);
+/* Measures the running program, and sets next_look_us. */
+void meter_look(struct meter *meter);
+void meter_add_reaped(struct meter *meter, const struct rusage *rusage);
+/* Takes the last measures, once every process has been reaped. */
+void meter_finish(struct meter *meter);
+
+/* Records a reason for the run's end, unless a weightier one is known. */
+void meter_conclude(struct meter *meter, enum box_outcome outcome);

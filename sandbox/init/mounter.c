@@ -1,0 +1,52 @@
+#include "mounter.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "sandbox/channel.h"
+#include "sandbox/fail.h"
+
+static struct {
+    char *target;
+    size_t kept;
+} attached[CHANNEL_STRINGS / 2];
+static size_t attached_count;
+
+/* After a failure the client ends the box, so nothing is undone here. */
+static int replace_mounts(const struct root *root, char **pairs, struct box_error *err)
+{
+    int r = 0;
+    while (r == 0 && attached_count > 0) {
+        size_t last = --attached_count;
+        r = root_detach(root, attached[last].target, attached[last].kept, err);
+        free(attached[last].target);
+    }
+    for (; r == 0 && *pairs; pairs += 2) {
+        size_t next = attached_count++;
+        attached[next].target = strdup(pairs[1]);
+        r = attached[next].target ? root_attach(root, pairs[0], pairs[1], &attached[next].kept, err)
+                                  : fail_errno(err, "cannot mount %s", pairs[0]);
+    }
+    return r;
+}
+
+int mounter_serve(const struct root *root)
+{
+    static struct request request;
+    static char *strings[CHANNEL_STRINGS + 1];
+    int unused[CHANNEL_FDS];
+    while (channel_receive(CHANNEL_MOUNTER_FD, &request, sizeof request, unused) == 0) {
+        struct reply reply = {0};
+        scoped_fd fd = -1;
+        channel_request_split(&request, strings);
+        if (request.kind == REQUEST_MOUNT)
+            reply.status = replace_mounts(root, strings, &reply.error);
+        else if (request.kind == REQUEST_SCRATCH)
+            reply.status = root_renew_scratch(request.limits.scratch_bytes, &fd, &reply.error);
+        else
+            reply.status = root_open_file(root, strings[0], &fd, &reply.error);
+        if (channel_send(CHANNEL_MOUNTER_FD, &reply, channel_reply_size(&reply), &fd, fd >= 0) < 0)
+            break;
+    }
+    return 0;
+}

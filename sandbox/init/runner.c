@@ -1,0 +1,195 @@
+#include "runner.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/wait.h>
+
+#include "child.h"
+#include "filter.h"
+#include "meter.h"
+#include "sandbox/fail.h"
+
+enum {
+    WATCH_PROGRAM,
+    WATCH_STDERR,
+    WATCH_FILTER,
+    WATCH_CLIENT,
+    WATCH_COUNT
+};
+
+struct run {
+    struct meter meter;
+    struct pollfd watched[WATCH_COUNT];
+    bool ended;
+};
+
+static void keep_stderr(struct box_usage *usage, const char *data, size_t size)
+{
+    usage->stderr_bytes += (int64_t)size;
+    size_t to_head = MIN(size, sizeof usage->stderr_head - usage->stderr_head_size);
+    memcpy(usage->stderr_head + usage->stderr_head_size, data, to_head);
+    usage->stderr_head_size += to_head;
+
+    size_t to_tail = MIN(size - to_head, sizeof usage->stderr_tail);
+    size_t kept = MIN(usage->stderr_tail_size, sizeof usage->stderr_tail - to_tail);
+    memmove(usage->stderr_tail, usage->stderr_tail + usage->stderr_tail_size - kept, kept);
+    memcpy(usage->stderr_tail + kept, data + size - to_tail, to_tail);
+    usage->stderr_tail_size = kept + to_tail;
+}
+
+/* Returns whether there was anything to read. */
+static bool read_stderr(struct run *run)
+{
+    static char buffer[64 * 1024];
+    ssize_t size = read(run->watched[WATCH_STDERR].fd, buffer, sizeof buffer);
+    if (size > 0)
+        keep_stderr(run->meter.usage, buffer, (size_t)size);
+    return size > 0;
+}
+
+/* Reaps one process, which may be an orphan. Returns what wait4 does. */
+static pid_t reap(struct run *run, int options)
+{
+    int status;
+    struct rusage rusage;
+    pid_t pid = (pid_t)TEMP_FAILURE_RETRY(wait4(-1, &status, options | __WALL, &rusage));
+    if (pid <= 0)
+        return pid;
+    meter_add_reaped(&run->meter, &rusage);
+    if (pid == run->meter.pid && !run->ended) {
+        struct box_usage *usage = run->meter.usage;
+        run->ended = true;
+        usage->ended_at_us = meter_now_us();
+        usage->wall_us = usage->ended_at_us - run->meter.started_us;
+        usage->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+        usage->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+        meter_conclude(&run->meter, WIFEXITED(status) ? BOX_EXITED : BOX_SIGNALLED);
+    }
+    return pid;
+}
+
+static void take_cancel(struct run *run)
+{
+    char ignored;
+    if (read(CHANNEL_RUNNER_FD, &ignored, 1) <= 0)
+        _exit(0);
+    if (!run->watched[WATCH_PROGRAM].revents)
+        meter_conclude(&run->meter, BOX_CANCELLED);
+}
+
+/* Returns when the program has ended or has to be stopped. */
+static void watch(struct run *run)
+{
+    struct meter *meter = &run->meter;
+    struct box_usage *usage = meter->usage;
+    while (!run->ended && usage->outcome == BOX_EXITED) {
+        int64_t wait_us = meter->next_look_us - meter_now_us();
+        if (wait_us <= 0) {
+            while (reap(run, WNOHANG) > 0 && !run->ended)
+                continue;
+            if (!run->ended)
+                meter_look(meter);
+            continue;
+        }
+        if (ppoll(run->watched, WATCH_COUNT, &(struct timespec){0, wait_us * 1000}, NULL) <= 0)
+            continue;
+        if (run->watched[WATCH_STDERR].revents)
+            read_stderr(run);
+        if (run->watched[WATCH_FILTER].revents &&
+            filter_take_violation(run->watched[WATCH_FILTER].fd, usage->forbidden_call,
+                                  sizeof usage->forbidden_call))
+            meter_conclude(meter, BOX_FORBIDDEN_CALL);
+        if (run->watched[WATCH_CLIENT].revents)
+            take_cancel(run);
+        if (run->watched[WATCH_PROGRAM].revents)
+            reap(run, 0);
+    }
+}
+
+/* As PID 1 we inherit every orphan, so having no child means that nothing is left. */
+static void end_everything(struct run *run)
+{
+    int64_t processes = run->ended;
+    pid_t pid = reap(run, WNOHANG);
+    if (pid < 0)
+        return;
+    kill(-1, SIGKILL);
+    for (processes += pid > 0; reap(run, 0) > 0;)
+        processes++;
+    /* Without a cgroup, a burst of forks between two looks shows only here. */
+    if (run->meter.counters->cpu_fd < 0)
+        run->meter.usage->processes = MAX(run->meter.usage->processes, processes);
+}
+
+struct runner {
+    int listener_fd, own_threads;
+    struct counters counters;
+};
+
+static int run_program(struct runner *runner, struct request *request, const int fds[CHANNEL_FDS],
+                       struct reply *reply)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return fail_errno(&reply->error, "cannot make a pipe");
+    /* Holding the write end spares us a wake-up when the program closes it. */
+    scoped_fd stderr_reader = ends[0];
+    scoped_fd stderr_writer = ends[1];
+    fcntl(stderr_reader, F_SETFL, O_NONBLOCK);
+
+    struct child child;
+    const int streams[] = {fds[0], fds[1], request->stderr_to_stdout ? fds[1] : stderr_writer};
+    int r = child_start(request, streams, runner->own_threads, &child, &reply->error);
+    if (r < 0)
+        return r;
+    scoped_fd pidfd = child.pidfd;
+    struct run run = {
+        .meter = {.counters = &runner->counters,
+                  .limits = &request->limits,
+                  .usage = &reply->usage,
+                  .pid = child.pid,
+                  .output_fd = fds[1]},
+        .watched = {[WATCH_PROGRAM] = {.fd = pidfd, .events = POLLIN},
+                    [WATCH_STDERR] = {.fd = stderr_reader, .events = POLLIN},
+                    [WATCH_FILTER] = {.fd = runner->listener_fd, .events = POLLIN},
+                    [WATCH_CLIENT] = {.fd = CHANNEL_RUNNER_FD, .events = POLLIN}},
+    };
+    meter_start(&run.meter);
+    if ((reply->usage.exec_errno = child.exec_errno))
+        meter_conclude(&run.meter, BOX_NOT_STARTED);
+    watch(&run);
+    end_everything(&run);
+    while (read_stderr(&run))
+        continue;
+    meter_finish(&run.meter);
+    return 0;
+}
+
+int runner_serve(int listener_fd, int own_threads)
+{
+    static struct request request;
+    static struct reply reply;
+    struct runner runner = {listener_fd, own_threads, {.cpu_fd = -1, .refused_forks_fd = -1}};
+    while (channel_send(CHANNEL_RUNNER_FD, &reply, channel_reply_size(&reply), NULL, 0) == 0) {
+        /* The next program must not find this one's stderr in its own reply. */
+        memset(&reply, 0, channel_reply_size(&reply));
+        int fds[CHANNEL_FDS];
+        /* A cancellation may have crossed with the end of its run. */
+        do {
+            if (channel_receive(CHANNEL_RUNNER_FD, &request, sizeof request, fds) < 0)
+                return 0;
+        } while (request.kind == REQUEST_CANCEL);
+
+        if (request.kind == REQUEST_COUNTERS) {
+            meter_adopt_counters(&runner.counters, fds);
+            continue;
+        }
+        reply.status = run_program(&runner, &request, fds, &reply);
+        close_if_open(&fds[0]);
+        close_if_open(&fds[1]);
+    }
+    return 0;
+}

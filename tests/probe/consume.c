@@ -1,0 +1,201 @@
+/* Actions that use a bounded amount of something, and then print "done". */
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "probe.h"
+
+#define MIB (1024L * 1024)
+
+static long number(const char *text)
+{
+    return strtol(text, NULL, 10);
+}
+
+static double read_ms(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+static void *spin_thread(void *ms)
+{
+    while (read_ms(CLOCK_THREAD_CPUTIME_ID) < (double)number(ms)) {
+        for (volatile int i = 0; i < 10000; i++)
+            continue;
+    }
+    return NULL;
+}
+
+static void done(void)
+{
+    puts("done");
+    fflush(stdout);
+}
+
+static void spin(const char *ms)
+{
+    spin_thread((void *)ms);
+    done();
+}
+
+static void spin_twice_in_threads(const char *ms)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, spin_thread, (void *)ms);
+    spin_thread((void *)ms);
+    pthread_join(thread, NULL);
+    done();
+}
+
+static void spin_in_child(const char *ms)
+{
+    if (fork() == 0) {
+        spin_thread((void *)ms);
+        _exit(0);
+    }
+    wait(NULL);
+    done();
+}
+
+/* The kernel reaps such a child itself and adds its time to nobody's. */
+static void spin_in_ignored_child(const char *ms)
+{
+    signal(SIGCHLD, SIG_IGN);
+    spin_in_child(ms);
+}
+
+static void rest(const char *ms)
+{
+    usleep((useconds_t)number(ms) * 1000);
+    done();
+}
+
+static void touch(long mib)
+{
+    size_t size = (size_t)(mib * MIB);
+    char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        abort();
+    memset(memory, 1, size);
+}
+
+static void allocate(const char *mib)
+{
+    touch(number(mib));
+    done();
+}
+
+static void allocate_in_four_children(const char *mib)
+{
+    for (int i = 0; i < 4; i++) {
+        if (fork() == 0) {
+            touch(number(mib));
+            break;
+        }
+    }
+    rest("60000");
+}
+
+static void share_with_four_children(const char *mib)
+{
+    touch(number(mib));
+    for (int i = 0; i < 4; i++) {
+        if (fork() == 0) {
+            usleep(150000);
+            _exit(0);
+        }
+    }
+    while (wait(NULL) > 0)
+        continue;
+    done();
+}
+
+static void fill(int fd, long mib)
+{
+    static char blanks[64 * 1024];
+    memset(blanks, ' ', sizeof blanks);
+    for (long written = 0; written < mib * MIB; written += (long)sizeof blanks) {
+        if (write(fd, blanks, sizeof blanks) < 0)
+            break;
+    }
+}
+
+static void print(const char *mib)
+{
+    fill(STDOUT_FILENO, number(mib));
+    done();
+}
+
+static void complain(const char *mib)
+{
+    fputs("first", stderr);
+    fill(STDERR_FILENO, number(mib));
+    fputs("last", stderr);
+    done();
+}
+
+static void store(const char *mib)
+{
+    fill(open("file", O_WRONLY | O_CREAT, 0600), number(mib));
+    done();
+}
+
+static void swallow(const char *unused)
+{
+    (void)unused;
+    while (getchar_unlocked() != EOF)
+        continue;
+    done();
+}
+
+/* The children would stay for a minute. */
+static void leave_children(const char *count)
+{
+    for (long i = 0; i < number(count); i++) {
+        if (fork() == 0) {
+            setsid();
+            sleep(60);
+            _exit(0);
+        }
+    }
+    done();
+}
+
+static void exit_with(const char *status)
+{
+    exit((int)number(status));
+}
+
+static void crash(const char *unused)
+{
+    (void)unused;
+    abort();
+}
+
+const struct action consuming_actions[] = {
+    {"spin", spin},
+    {"spin-twice-in-threads", spin_twice_in_threads},
+    {"spin-in-child", spin_in_child},
+    {"spin-in-ignored-child", spin_in_ignored_child},
+    {"rest", rest},
+    {"allocate", allocate},
+    {"allocate-in-four-children", allocate_in_four_children},
+    {"share-with-four-children", share_with_four_children},
+    {"print", print},
+    {"complain", complain},
+    {"store", store},
+    {"swallow", swallow},
+    {"leave-children", leave_children},
+    {"exit", exit_with},
+    {"abort", crash},
+    {NULL, NULL},
+};

@@ -1,0 +1,314 @@
+/* Real programs in real boxes. Run as root, it goes through everything again as a plain user, who
+ * has no cgroup. What a submission can reach is tested end to end, in test_isolation.py. */
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <libgen.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "sandbox/box.h"
+#include "unit.h"
+
+#define MIB (INT64_C(1) << 20)
+#define MS INT64_C(1000)
+#define PLAIN_USER 61234
+
+static char folder[] = "/tmp/box-test-XXXXXX";
+static char box_program[PATH_MAX], probe[PATH_MAX], secret[PATH_MAX];
+static struct box *box;
+static struct box_error err;
+static struct box_limits limits;
+static struct box_usage usage;
+static char output[64];
+
+#define succeed(call)                    \
+    do {                                 \
+        if ((call) < 0)                  \
+            fail_msg("%s", err.message); \
+    } while (0)
+
+static int start_box(void **state)
+{
+    (void)state;
+    succeed(box_new(box_program, (const char *[]){secret, "/usr/share", NULL}, &box, &err));
+    return 0;
+}
+
+static int stop_box(void **state)
+{
+    (void)state;
+    box_free(box);
+    return 0;
+}
+
+static int reset(void **state)
+{
+    (void)state;
+    limits = (struct box_limits){5000 * MS, 60000 * MS, 64 * MIB, 8 * MIB, 4 * MIB, 16};
+    succeed(box_mount(box, &(struct box_mount){probe, "/box/probe"}, 1, &err));
+    return 0;
+}
+
+static int start(int stdin_fd, const char *action, const char *argument)
+{
+    struct box_command command = {.argv = (const char *[]){"/box/probe", action, argument, NULL},
+                                  .stdin_fd = stdin_fd,
+                                  .limits = limits};
+    if (stdin_fd < 0)
+        succeed(box_input_text("input", 5, &command.stdin_fd, &err));
+    succeed(box_output_new(&command.stdout_fd, &err));
+    succeed(box_start(box, &command, &err));
+    close(command.stdin_fd);
+    return command.stdout_fd;
+}
+
+static enum box_outcome finish(int stdout_fd)
+{
+    succeed(box_wait(box, &usage, &err));
+    memset(output, 0, sizeof output);
+    assert_true(pread(stdout_fd, output, sizeof output - 1, 0) >= 0);
+    close(stdout_fd);
+    return usage.outcome;
+}
+
+static enum box_outcome run(const char *action, const char *argument)
+{
+    return finish(start(-1, action, argument));
+}
+
+static bool reaches(const char *action, const char *argument)
+{
+    assert_int_equal(run(action, argument), BOX_EXITED);
+    assert_int_equal(usage.exit_status, 0);
+    return strcmp(output, "reached\n") == 0;
+}
+
+#define TEST(name) static void name(void **state __attribute__((unused)))
+
+TEST(reports_how_a_program_ended)
+{
+    assert_int_equal(run("exit", "7"), BOX_EXITED);
+    assert_int_equal(usage.exit_status, 7);
+    assert_int_equal(run("abort", NULL), BOX_SIGNALLED);
+    assert_int_equal(usage.signal, SIGABRT);
+    succeed(box_mount(box, NULL, 0, &err));
+    assert_int_equal(run("exit", "0"), BOX_NOT_STARTED);
+    assert_int_equal(usage.exec_errno, ENOENT);
+}
+
+TEST(counts_the_cpu_time_of_threads_and_children_for_one_run)
+{
+    assert_int_equal(run("spin-twice-in-threads", "40"), BOX_EXITED);
+    assert_true(usage.cpu_us >= 80 * MS);
+    assert_int_equal(run("spin-in-child", "200"), BOX_EXITED);
+    assert_true(usage.cpu_us >= 200 * MS);
+    assert_int_equal(run("exit", "0"), BOX_EXITED);
+    assert_true(usage.cpu_us < 200 * MS);
+}
+
+TEST(stops_at_the_cpu_limit)
+{
+    limits.cpu_us = 50 * MS;
+    const char *actions[] = {"spin", "spin-twice-in-threads", "spin-in-ignored-child"};
+    for (size_t i = 0; i < 3; i++) {
+        assert_int_equal(run(actions[i], "5000"), BOX_OVER_CPU);
+        assert_true(usage.cpu_us > limits.cpu_us);
+        assert_string_equal(output, "");
+    }
+}
+
+TEST(stops_at_the_wall_limit)
+{
+    limits.wall_us = 50 * MS;
+    assert_int_equal(run("rest", "60000"), BOX_OVER_WALL);
+    assert_true(usage.wall_us >= limits.wall_us);
+}
+
+TEST(measures_memory_apart_from_output_and_earlier_runs)
+{
+    assert_int_equal(run("allocate", "58"), BOX_EXITED);
+    assert_in_range(usage.memory_bytes, 58 * MIB, 61 * MIB);
+    limits.memory_bytes = 8 * MIB;
+    limits.output_bytes = 64 * MIB;
+    assert_int_equal(run("print", "60"), BOX_EXITED);
+    assert_in_range(usage.memory_bytes, 1, 3 * MIB);
+}
+
+TEST(stops_at_the_memory_limit)
+{
+    assert_int_equal(run("allocate", "66"), BOX_OVER_MEMORY);
+    assert_int_equal(run("allocate", "1000"), BOX_OVER_MEMORY);
+    assert_true(usage.memory_bytes >= limits.memory_bytes);
+    assert_int_equal(run("allocate-in-four-children", "20"), BOX_OVER_MEMORY);
+    assert_int_equal(run("share-with-four-children", "40"), BOX_EXITED);
+}
+
+TEST(stops_at_the_output_and_scratch_limits)
+{
+    limits.output_bytes = MIB + (int64_t)strlen("done\n");
+    assert_int_equal(run("print", "1"), BOX_EXITED);
+    limits.output_bytes--;
+    assert_int_equal(run("print", "1"), BOX_OVER_OUTPUT);
+    assert_int_equal(run("print", "100"), BOX_OVER_OUTPUT);
+    assert_int_equal(run("store", "4"), BOX_EXITED);
+    assert_int_equal(run("store", "5"), BOX_OVER_SCRATCH);
+    assert_int_equal(run("exit", "0"), BOX_EXITED);
+    assert_int_equal(usage.scratch_bytes, 0);
+}
+
+TEST(stops_at_the_process_limit_and_leaves_no_process)
+{
+    assert_int_equal(run("leave-children", "15"), BOX_EXITED);
+    assert_int_equal(run("leave-children", "40"), BOX_OVER_PROCESSES);
+    assert_int_equal(usage.processes, 17);
+    assert_false(reaches("processes", NULL));
+}
+
+TEST(keeps_both_ends_of_stderr)
+{
+    assert_int_equal(run("complain", "20"), BOX_EXITED);
+    assert_int_equal(usage.stderr_bytes, 20 * MIB + 9);
+    assert_memory_equal(usage.stderr_head, "first ", 6);
+    assert_memory_equal(usage.stderr_tail + usage.stderr_tail_size - 5, " last", 5);
+    run("exit", "0");
+    assert_int_equal(usage.stderr_head_size + usage.stderr_tail_size, 0);
+}
+
+TEST(names_a_forbidden_call_even_of_a_child)
+{
+    assert_int_equal(run("trace", NULL), BOX_FORBIDDEN_CALL);
+    assert_string_equal(usage.forbidden_call, "ptrace");
+    assert_int_equal(run("namespace", NULL), BOX_FORBIDDEN_CALL);
+    assert_false(reaches("call", "999"));
+}
+
+TEST(hides_folders_inside_mounts)
+{
+    succeed(box_mount(box, (struct box_mount[]){{probe, "/box/probe"}, {folder, "/a/b"}}, 2, &err));
+    assert_true(reaches("read", "/a/b/probe"));
+    assert_false(reaches("read", "/a/b/secret/answer"));
+    assert_false(reaches("read", "/usr/share/doc"));
+    reset(NULL);
+    assert_false(reaches("read", "/a"));
+}
+
+TEST(gives_inputs_that_can_be_reopened_but_not_changed)
+{
+    assert_true(reaches("read", "/dev/stdin"));
+    assert_false(reaches("write", "/dev/stdin"));
+    const char *attempts[][2] = {
+        {"read", "reached\n"}, {"write", "denied\n"}, {"chmod", "denied\n"}};
+    char path[PATH_MAX + 16];
+    snprintf(path, sizeof path, "%s/answer", secret);
+    for (size_t i = 0; i < 3; i++) {
+        int fd = -1;
+        succeed(box_input_file(box, path, &fd, &err));
+        finish(start(fd, attempts[i][0], "/dev/stdin"));
+        assert_string_equal(output, attempts[i][1]);
+    }
+}
+
+TEST(cancels_a_run_and_ignores_a_late_cancellation)
+{
+    int stdout_fd = start(-1, "rest", "60000");
+    box_cancel(box);
+    assert_int_equal(finish(stdout_fd), BOX_CANCELLED);
+    box_cancel(box);
+    assert_int_equal(run("rest", "1"), BOX_EXITED);
+}
+
+/* The box is our only child. */
+static pid_t find_box(void)
+{
+    for (pid_t pid = getpid(), tries = 0; tries < 1 << 22; tries++, pid = pid % (1 << 22) + 1) {
+        siginfo_t info;
+        if (waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0)
+            return pid;
+    }
+    fail_msg("the box is not running");
+    abort();
+}
+
+TEST(a_killed_box_is_an_error_and_comes_back)
+{
+    int stdout_fd = start(-1, "rest", "60000");
+    assert_int_equal(kill(find_box(), SIGKILL), 0);
+    assert_int_equal(box_wait(box, &usage, &err), -EPIPE);
+    close(stdout_fd);
+    assert_int_equal(run("exit", "0"), BOX_EXITED);
+}
+
+static int run_tests(const char *name)
+{
+#define CASE(test) cmocka_unit_test_setup(test, reset)
+    const struct CMUnitTest tests[] = {
+        CASE(reports_how_a_program_ended),
+        CASE(counts_the_cpu_time_of_threads_and_children_for_one_run),
+        CASE(stops_at_the_cpu_limit),
+        CASE(stops_at_the_wall_limit),
+        CASE(measures_memory_apart_from_output_and_earlier_runs),
+        CASE(stops_at_the_memory_limit),
+        CASE(stops_at_the_output_and_scratch_limits),
+        CASE(stops_at_the_process_limit_and_leaves_no_process),
+        CASE(keeps_both_ends_of_stderr),
+        CASE(names_a_forbidden_call_even_of_a_child),
+        CASE(hides_folders_inside_mounts),
+        CASE(gives_inputs_that_can_be_reopened_but_not_changed),
+        CASE(cancels_a_run_and_ignores_a_late_cancellation),
+        CASE(a_killed_box_is_an_error_and_comes_back),
+    };
+    return cmocka_run_group_tests_name(name, tests, start_box, stop_box);
+}
+
+/* Copies the programs to where a plain user can reach them. */
+static bool prepare_folder(char *own_path)
+{
+    char command[4 * PATH_MAX];
+    const char *tests = dirname(own_path);
+    if (!mkdtemp(folder))
+        return false;
+    snprintf(box_program, sizeof box_program, "%s/judge-box", folder);
+    snprintf(probe, sizeof probe, "%s/probe", folder);
+    snprintf(secret, sizeof secret, "%s/secret", folder);
+    snprintf(command, sizeof command,
+             "cp '%s/probe' '%s/../bin/judge-box' %s && cd %s && mkdir secret && "
+             "echo 42 > secret/answer && chmod -R a+rwX .",
+             tests, tests, folder, folder);
+    return system(command) == 0;
+}
+
+static int run_tests_as_plain_user(void)
+{
+    pid_t pid = fork();
+    if (pid == 0) {
+        if (setgroups(0, NULL) < 0 || setgid(PLAIN_USER) < 0 || setuid(PLAIN_USER) < 0 ||
+            prctl(PR_SET_DUMPABLE, 1) < 0)
+            _exit(1);
+        exit(run_tests("a plain user"));
+    }
+    int status = 1;
+    waitpid(pid, &status, 0);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 1 || !prepare_folder(argv[0]))
+        return 1;
+    box_host_prepare();
+    int failures = run_tests("the invoking user");
+    fflush(NULL);
+    if (geteuid() == 0)
+        failures += run_tests_as_plain_user();
+    char command[PATH_MAX];
+    snprintf(command, sizeof command, "rm -r %s", folder);
+    return system(command) != 0 || failures != 0;
+}
