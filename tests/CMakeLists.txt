@@ -1,6 +1,6 @@
 # tests/unit/MODULE/test_NAME.c is a cmocka program that links the library MODULE.
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*/test_*.c)
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)
 foreach(source ${unit_tests})
     get_filename_component(name ${source} NAME_WE)
     get_filename_component(folder ${source} DIRECTORY)

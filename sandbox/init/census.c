@@ -20,6 +20,13 @@ enum {
     STAT_RESIDENT = 24,
 };
 
+static void close_listing(DIR **listing)
+{
+    if (*listing)
+        closedir(*listing);
+}
+#define scoped_listing __attribute__((cleanup(close_listing))) DIR *
+
 static int open_entry(pid_t pid, const char *name)
 {
     char path[64];
@@ -56,12 +63,10 @@ static bool read_stat(pid_t pid, int64_t ret_fields[STAT_RESIDENT + 1], bool *re
 /* Once a process's first thread has left, its memory shows only under the other threads. */
 static pid_t find_living_thread(pid_t pid)
 {
-    DIR *listing = fdopendir(open_entry(pid, "task"));
+    scoped_listing listing = fdopendir(open_entry(pid, "task"));
     pid_t thread = next_process(listing);
     if (thread == pid)
         thread = next_process(listing);
-    if (listing)
-        closedir(listing);
     return thread ? thread : pid;
 }
 
@@ -91,31 +96,35 @@ static void count_process(pid_t pid, struct census *census)
 struct census census_take(void)
 {
     struct census census = {0};
-    DIR *listing = opendir("/proc");
+    scoped_listing listing = opendir("/proc");
     for (pid_t pid; (pid = next_process(listing));)
         count_process(pid, &census);
-    if (listing)
-        closedir(listing);
     return census;
 }
 
 int64_t census_proportional_bytes(void)
 {
     int64_t total_kib = 0;
-    DIR *listing = opendir("/proc");
+    scoped_listing listing = opendir("/proc");
     for (pid_t pid; (pid = next_process(listing));) {
         scoped_fd fd = open_entry(find_living_thread(pid), "smaps_rollup");
         int64_t kib = channel_read_counter(fd, "\nPss:");
         total_kib += MAX(kib, 0);
     }
-    if (listing)
-        closedir(listing);
     return total_kib * 1024;
 }
 
-int64_t census_core_wait_us(pid_t pid)
+int64_t census_core_wait_us(void)
 {
-    scoped_fd fd = open_entry(pid, "schedstat");
-    int64_t ns = channel_read_counter(fd, " ");
-    return MAX(ns, 0) / 1000;
+    int64_t longest_ns = 0;
+    scoped_listing processes = opendir("/proc");
+    for (pid_t pid; (pid = next_process(processes));) {
+        scoped_listing threads = fdopendir(open_entry(pid, "task"));
+        for (pid_t thread; (thread = next_process(threads));) {
+            scoped_fd fd = open_entry(thread, "schedstat");
+            int64_t ns = channel_read_counter(fd, " ");
+            longest_ns = MAX(longest_ns, ns);
+        }
+    }
+    return longest_ns / 1000;
 }

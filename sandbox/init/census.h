@@ -15,5 +15,5 @@ struct census census_take(void);
 /* The resident memory of them all, counting shared pages once. It walks their page tables. */
 int64_t census_proportional_bytes(void);
 
-/* How long a process's first thread has been ready to run without a core. */
-int64_t census_core_wait_us(pid_t pid);
+/* The longest time that any one thread has been ready to run without a core. */
+int64_t census_core_wait_us(void);

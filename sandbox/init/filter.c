@@ -44,12 +44,16 @@ static const char allowed[] =
     "sendmsg recvmsg sendto recvfrom shutdown getsockname getpeername getsockopt";
 
 static const char forbidden[] =
-    "ptrace process_vm_readv process_vm_writev pidfd_getfd kcmp mount umount2 pivot_root chroot "
-    "open_tree move_mount fsopen fsconfig fsmount fspick mount_setattr setns unshare connect bind "
-    "listen accept accept4 bpf perf_event_open userfaultfd add_key request_key keyctl init_module "
-    "finit_module delete_module kexec_load kexec_file_load reboot swapon swapoff acct quotactl "
-    "settimeofday clock_settime sethostname setdomainname iopl ioperm open_by_handle_at syslog "
-    "fanotify_init vhangup";
+    "process_vm_readv process_vm_writev kcmp mount umount2 pivot_root chroot open_tree move_mount "
+    "fsopen fsconfig fsmount fspick mount_setattr setns unshare connect bind listen accept accept4 "
+    "userfaultfd add_key request_key keyctl sethostname";
+
+/* Also forbidden. A service's or container's own filter answers these with an error, which outranks
+ * our report; under one they kill the program instead, and go unnamed. */
+static const char privileged[] =
+    "ptrace pidfd_getfd bpf perf_event_open init_module finit_module delete_module kexec_load "
+    "kexec_file_load reboot swapon swapoff acct quotactl settimeofday clock_settime setdomainname "
+    "iopl ioperm open_by_handle_at syslog fanotify_init vhangup";
 
 /* Calls that are allowed when one argument has one of some values. */
 static const struct {
@@ -168,6 +172,8 @@ int filter_compile(struct filter *ret_filter, struct box_error *err)
     seccomp_attr_set(builder.context, SCMP_FLTATR_CTL_OPTIMIZE, binary_tree);
     add_list(&builder, SCMP_ACT_ALLOW, allowed);
     add_list(&builder, SCMP_ACT_NOTIFY, forbidden);
+    add_list(&builder, prctl(PR_GET_SECCOMP) > 0 ? SCMP_ACT_KILL_PROCESS : SCMP_ACT_NOTIFY,
+             privileged);
     add_process_rules(&builder);
     add_descriptor_rules(&builder);
     int r = builder.status < 0 ? builder.status : export_code(builder.context, ret_filter);

@@ -155,7 +155,7 @@ void meter_look(struct meter *meter)
     compare_with_limits(meter);
 
     if (wall_left_us(meter) <= 0)
-        raise_to(&meter->core_wait_us, census_core_wait_us(meter->pid));
+        raise_to(&meter->core_wait_us, census_core_wait_us());
     if (wall_left_us(meter) <= 0)
         meter_conclude(meter, BOX_OVER_WALL);
     plan_next_look(meter, now_us, census.threads);

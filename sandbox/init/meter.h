@@ -16,7 +16,6 @@ struct meter {
     struct counters *counters;
     const struct box_limits *limits;
     struct box_usage *usage;
-    pid_t pid;
     int output_fd;
     int64_t started_us, next_look_us;
     int64_t reaped_cpu_us, core_wait_us;
@@ -27,7 +26,7 @@ int64_t meter_now_us(void);
 
 void meter_adopt_counters(struct counters *counters, const int fds[CHANNEL_FDS]);
 
-/* Fill in the first five fields, then call this as the program starts. */
+/* Fill in the first four fields, then call this as the program starts. */
 void meter_start(struct meter *meter);
 /* Measures the running program, and sets next_look_us. */
 void meter_look(struct meter *meter);

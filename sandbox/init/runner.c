@@ -23,6 +23,7 @@ enum {
 struct run {
     struct meter meter;
     struct pollfd watched[WATCH_COUNT];
+    pid_t pid;
     bool ended;
 };
 
@@ -58,9 +59,14 @@ static pid_t reap(struct run *run, int options)
     pid_t pid = (pid_t)TEMP_FAILURE_RETRY(wait4(-1, &status, options | __WALL, &rusage));
     if (pid <= 0)
         return pid;
+    struct box_usage *usage = run->meter.usage;
     meter_add_reaped(&run->meter, &rusage);
-    if (pid == run->meter.pid && !run->ended) {
-        struct box_usage *usage = run->meter.usage;
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGSYS && !usage->forbidden_call[0]) {
+        static const char unnamed[] = "a privileged one";
+        memcpy(usage->forbidden_call, unnamed, sizeof unnamed);
+        meter_conclude(&run->meter, BOX_FORBIDDEN_CALL);
+    }
+    if (pid == run->pid && !run->ended) {
         run->ended = true;
         usage->ended_at_us = meter_now_us();
         usage->wall_us = usage->ended_at_us - run->meter.started_us;
@@ -147,10 +153,10 @@ static int run_program(struct runner *runner, struct request *request, const int
         return r;
     scoped_fd pidfd = child.pidfd;
     struct run run = {
+        .pid = child.pid,
         .meter = {.counters = &runner->counters,
                   .limits = &request->limits,
                   .usage = &reply->usage,
-                  .pid = child.pid,
                   .output_fd = fds[1]},
         .watched = {[WATCH_PROGRAM] = {.fd = pidfd, .events = POLLIN},
                     [WATCH_STDERR] = {.fd = stderr_reader, .events = POLLIN},

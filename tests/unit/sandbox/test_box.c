@@ -246,7 +246,7 @@ TEST(a_killed_box_is_an_error_and_comes_back)
     assert_int_equal(run("exit", "0"), BOX_EXITED);
 }
 
-static int run_tests(const char *name)
+static int run_all(const char *name)
 {
 #define CASE(test) cmocka_unit_test_setup(test, reset)
     const struct CMUnitTest tests[] = {
@@ -279,20 +279,20 @@ static bool prepare_folder(char *own_path)
     snprintf(probe, sizeof probe, "%s/probe", folder);
     snprintf(secret, sizeof secret, "%s/secret", folder);
     snprintf(command, sizeof command,
-             "cp '%s/probe' '%s/../bin/judge-box' %s && cd %s && mkdir secret && "
+             "cp '%s/probe' '%s/../../bin/judge-box' %s && cd %s && mkdir secret && "
              "echo 42 > secret/answer && chmod -R a+rwX .",
              tests, tests, folder, folder);
     return system(command) == 0;
 }
 
-static int run_tests_as_plain_user(void)
+static int run_all_as_plain_user(void)
 {
     pid_t pid = fork();
     if (pid == 0) {
         if (setgroups(0, NULL) < 0 || setgid(PLAIN_USER) < 0 || setuid(PLAIN_USER) < 0 ||
             prctl(PR_SET_DUMPABLE, 1) < 0)
             _exit(1);
-        exit(run_tests("a plain user"));
+        exit(run_all("a plain user"));
     }
     int status = 1;
     waitpid(pid, &status, 0);
@@ -304,10 +304,10 @@ int main(int argc, char **argv)
     if (argc < 1 || !prepare_folder(argv[0]))
         return 1;
     box_host_prepare();
-    int failures = run_tests("the invoking user");
+    int failures = run_all("the invoking user");
     fflush(NULL);
     if (geteuid() == 0)
-        failures += run_tests_as_plain_user();
+        failures += run_all_as_plain_user();
     char command[PATH_MAX];
     snprintf(command, sizeof command, "rm -r %s", folder);
     return system(command) != 0 || failures != 0;
