@@ -11,7 +11,10 @@ cpp:
   extensions: .cpp .cc .cxx .c++ .C
   package: g++
   needs: /usr/bin/g++ /usr/lib/gcc/*/*/libstdc++.a /usr/lib/*/libc.a /usr/bin/ld
-  environment: ["COMPILER=g++ -x c++ -std=gnu++20 -O2 -DONLINE_JUDGE"]
+  environment:
+    - COMPILER=g++ -x c++ -std=gnu++17 -O2 -DONLINE_JUDGE
+    - NEWER_DIALECT=-std=gnu++20
+    - OLDER_DIALECT=-std=gnu++14
   compile: /bin/sh /judge/gcc.sh {sources}
   warm: /bin/sh /judge/gcc-warm.sh bits/stdc++.h
   warm_when: bits/stdc\+\+\.h
@@ -39,8 +42,7 @@ java:
   package: default-jdk-headless
   needs: /usr/bin/java /usr/bin/javac
   mounts: /etc/java-*
-  compile: >-
-    /bin/sh /judge/java.sh {sources}
+  compile: /bin/sh /judge/java.sh {sources}
   warm: /bin/sh /judge/java-warm.sh
   run: >-
     /usr/bin/java -XX:+UseSerialGC -XX:ActiveProcessorCount=1 -XX:-UsePerfData -Xlog:disable
@@ -63,7 +65,8 @@ python3:
   extensions: .py .py3
   package: python3
   needs: /usr/bin/python3
-  environment: PYTHONPATH=/judge/python PYTHONHASHSEED=0 OPENBLAS_NUM_THREADS=1
+  environment: >-
+    PYTHONPATH=/judge/python PYTHONHASHSEED=0 PYTHONINTMAXSTRDIGITS=0 OPENBLAS_NUM_THREADS=1
   compile: /usr/bin/python3 -I -S /judge/python_compile.py {sources}
   run: /usr/bin/python3 /program/main.pyc
   out_of_memory: ^MemoryError\b
@@ -94,7 +97,7 @@ go:
   extensions: .go
   package: golang-go
   needs: /usr/bin/go
-  environment: GOMAXPROCS=2 GOMEMLIMIT={memory_mib}MiB CGO_ENABLED=0 GOTOOLCHAIN=local GOPROXY=off
+  environment: GOMAXPROCS=1 GOMEMLIMIT={memory_mib}MiB CGO_ENABLED=0 GOTOOLCHAIN=local GOPROXY=off
   compile: /bin/sh /judge/go.sh {sources}
   warm: /bin/sh /judge/go-warm.sh
   run: /program/main

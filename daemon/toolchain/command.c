@@ -83,6 +83,7 @@ char **command_environment(const struct language *language, const struct command
     environment =
         g_environ_setenv(environment, "JUDGE_OUT", BOX_SCRATCH "/" COMMAND_OUT_NAME, true);
     environment = g_environ_setenv(environment, "JUDGE_ENTRY", values->entry ?: "", true);
+    environment = g_environ_setenv(environment, "JUDGE_UNCUT", values->uncut ? "1" : "", true);
     return g_environ_setenv(environment, "JUDGE_DRIVER", values->driver ?: "", true);
 }
 

@@ -98,6 +98,7 @@ static int compile(struct toolchain *toolchain, struct box *box, const struct so
     /* A marker that never closes may have taken part of the solution with it. */
     __attribute__((cleanup(compiler_outcome_done))) struct compiler_outcome whole = {0};
     job.files = sources->files;
+    job.values.uncut = true;
     if (compiler_run(box, &job, &whole, err) < 0)
         return -err->code;
     if (whole.program) {

@@ -1,0 +1,96 @@
+#!/bin/sh
+# gcc.sh SOURCE...: compiles C or C++ with $COMPILER. Static programs start faster on every test.
+set -u
+unit=.driven-unit
+input_symbols='_ZSt3cin|_ZSt4wcin|stdin|(__isoc[0-9]+_)?v?w?scanf|getchar(_unlocked)?|gets|read|mmap'
+input_symbols="$input_symbols|fdopen|syscall"
+linker=
+if [ -x /usr/bin/ld.gold ]; then
+    linker=-fuse-ld=gold # twice as fast on the static libraries
+fi
+
+# The compiler's variables are lists of words.
+# shellcheck disable=SC2086
+compile() {
+    $COMPILER $dialect -pipe -fmax-errors=20 -I /warm -I . "$@"
+}
+
+# shellcheck disable=SC2086
+link() {
+    compile -static -s $linker -o "$JUDGE_OUT/main" "$@" -lm
+}
+
+line_directive() {
+    printf '#line 1 "%s"\n' "$(printf %s "$1" | tr -d '\n' | sed 's/["\\]/\\&/g')"
+}
+
+# The submission, then the driver, out of reach of the submission's macros.
+write_unit() {
+    line_directive "$JUDGE_ENTRY"
+    cat "$JUDGE_ENTRY"
+    printf '\n\n#undef main\n'
+    LC_ALL=C sed -nE 's/^\s*#\s*define\s+(_?[a-z0-9]\w*|[A-Z]\w*|_\b).*/#undef \1/p' "$JUDGE_ENTRY"
+    line_directive "${JUDGE_DRIVER##*/}"
+    cat "$JUDGE_DRIVER"
+}
+
+# link_with_driver PROLOGUE SOURCE...
+link_with_driver() {
+    { echo "$1" && write_unit; } >"$unit"
+    shift
+    for source; do
+        shift
+        [ "$source" = "$JUDGE_ENTRY" ] || set -- "$@" "$source"
+    done
+    link "$unit" "$@"
+}
+
+build() {
+    if [ -z "$JUDGE_DRIVER" ]; then
+        link "$@"
+        return
+    fi
+    if grep -qw main "$@"; then
+        compile -r -nostdlib -o .own.o "$@" || return
+        nm .own.o >.symbols
+        if grep -q ' T main$' .symbols; then
+            # A main that reads no input is a test harness, if there is a class to go with it.
+            if ! grep -qE " U ($input_symbols)\$" .symbols && ! grep -q /dev/stdin "$@"; then
+                link_with_driver '#define main harness_main' -w "$@" 2>/dev/null && return
+                [ -z "$JUDGE_UNCUT" ] || return
+            fi
+            link -x none .own.o
+            return
+        fi
+    fi
+    link_with_driver '' "$@"
+}
+
+count_errors() {
+    grep -a ': error: ' "$1" | grep -avc '^collect2'
+}
+
+# Tries another dialect, and keeps the messages of whichever came closer.
+retry() {
+    dialect=$1
+    shift
+    [ -n "$dialect" ] || return
+    build "$@" >.retried 2>&1 && exec cat .retried
+    if [ "$(count_errors .retried)" -lt "$(count_errors .messages)" ]; then
+        mv .retried .messages
+    fi
+}
+
+dialect=
+build "$@" >.messages 2>&1 && exec cat .messages
+# The host killed part of the compiler, which says nothing about the source.
+grep -aq '^[a-z+]*: fatal error: Killed signal' .messages && exit 137
+# Such as a global named `data` or `size`, which std has had since C++17.
+if grep -aqE 'is ambiguous|ISO C\+\+17' .messages; then
+    retry "${OLDER_DIALECT-}" "$@"
+fi
+if [ "$(count_errors .messages)" -gt 0 ]; then
+    retry "${NEWER_DIALECT-}" "$@"
+fi
+cat .messages
+exit 1

@@ -1,0 +1,20 @@
+#!/bin/sh
+# go.sh SOURCE...
+set -eu
+export GOCACHE=/tmp/.cache GOMAXPROCS=2
+# Go insists on writing to its cache, so it gets one of its own, of links to the warm files.
+if [ -d /warm/cache ]; then
+    cp -rs --no-preserve=mode /warm/cache "$GOCACHE"
+fi
+if [ -n "$JUDGE_DRIVER" ] && ! grep -qE '^\s*func\s+main\s*\(' "$@"; then
+    set -- "$@" "$JUDGE_DRIVER"
+fi
+
+# Names such as a_test.go, _a.go and A.GO mean something to go build.
+mkdir .package
+count=0
+for source; do
+    count=$((count + 1))
+    { printf '//line /tmp/%s:1:1\n' "$source" && cat "$source"; } >".package/source$count.go"
+done
+go build -buildmode=exe -ldflags='-s -w' -o "$JUDGE_OUT/main" .package/*.go

@@ -1,0 +1,94 @@
+"""python_compile.py SOURCE...: checks the syntax, and leaves main.pyc in $JUDGE_OUT."""
+
+from __future__ import annotations
+
+import marshal
+import os
+import sys
+from importlib.util import MAGIC_NUMBER
+from types import CodeType
+
+OUT = os.environ["JUDGE_OUT"]
+SOLUTION_MODULE = "solution"
+INPUT_NAMES = {"input", "stdin", "open", "fileinput", "read"}
+PYC_HEADER = MAGIC_NUMBER + bytes(12)
+
+
+def read(path: str) -> str:
+    with open(path, encoding="utf-8", errors="replace") as file:
+        return file.read()
+
+
+def compile_file(path: str, folder: str) -> CodeType:
+    """`folder` is where the source will be when it runs, so that tracebacks can quote it."""
+    try:
+        return compile(read(path), os.path.join(folder, path), "exec", dont_inherit=True)
+    except SyntaxError as error:
+        import traceback
+
+        error.filename = path
+        sys.exit("".join(traceback.format_exception_only(type(error), error)).rstrip())
+    except (ValueError, RecursionError, MemoryError) as error:
+        sys.exit(f"{path}: error: {error or type(error).__name__}")
+
+
+def write_module(name: str, code: CodeType) -> None:
+    with open(os.path.join(OUT, f"{name}.pyc"), "wb") as file:
+        file.write(PYC_HEADER + marshal.dumps(code))
+
+
+def wants_driver(entry: str, driver: str) -> bool:
+    """A whole program reads input, and itself uses whatever the driver would import from it."""
+    import ast
+
+    wanted = {
+        alias.name
+        for node in ast.walk(ast.parse(read(driver)))
+        if isinstance(node, ast.ImportFrom) and node.module == SOLUTION_MODULE
+        for alias in node.names
+    }
+    tree = ast.parse(read(entry))
+    definitions = [node for node in tree.body if getattr(node, "name", None) in wanted]
+
+    def names_in(nodes: list[ast.stmt]) -> set[str]:
+        return {
+            node.id if isinstance(node, ast.Name) else node.attr
+            for statement in nodes
+            for node in ast.walk(statement)
+            if isinstance(node, (ast.Name, ast.Attribute))
+        }
+
+    used = names_in(tree.body)
+    if definitions:
+        used_outside = names_in([node for node in tree.body if node not in definitions])
+        return not (used & INPUT_NAMES and used_outside & wanted)
+    declarations = (ast.ClassDef, ast.FunctionDef, ast.Import, ast.ImportFrom, ast.Assign)
+    acts = not all(isinstance(node, declarations) for node in tree.body)
+    if acts and (used & INPUT_NAMES or not os.environ["JUDGE_UNCUT"]):
+        return False
+    sys.exit(f"{entry}: error: it neither defines {', '.join(sorted(wanted))} nor is a whole program")
+
+
+def main(sources: list[str]) -> None:
+    entry, driver = os.environ["JUDGE_ENTRY"], os.environ["JUDGE_DRIVER"]
+    if not os.path.isfile(entry):
+        sys.exit(f"error: the entry point {entry} is not among the files")
+    names = [name for name in os.listdir(".") if not name.startswith(".")]
+    # Alone, a file stays off the module path: queue.py must not hide the standard module.
+    subfolder = "source" if len(names) == 1 else ""
+    folder = os.path.join("/program", subfolder)
+
+    for source in set(sources) - {entry}:
+        compile_file(source, folder)
+    code = compile_file(entry, folder)
+    if driver and wants_driver(entry, driver):
+        write_module(SOLUTION_MODULE, code)
+        code = compile_file(driver, "")
+    write_module("main", code)
+
+    os.makedirs(os.path.join(OUT, subfolder), exist_ok=True)
+    for name in names:
+        os.rename(name, os.path.join(OUT, subfolder, name))
+
+
+main(sys.argv[1:])
