@@ -15,7 +15,7 @@
 #include "base/file.h"
 
 /* The number is the version of the layout. */
-#define ROOT_NAME "programs-1"
+#define ROOT_NAME "v1"
 
 enum {
     KEPT_PERCENT = 80, /* an eviction makes room for many entries */

@@ -59,6 +59,11 @@ void toolchain_free(struct toolchain *toolchain)
     g_free(toolchain);
 }
 
+struct cache *toolchain_cache(struct toolchain *toolchain)
+{
+    return toolchain->cache;
+}
+
 struct build_request build_request_for(const struct program *program, int64_t memory_bytes)
 {
     return (struct build_request){

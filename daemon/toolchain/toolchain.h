@@ -9,6 +9,7 @@
 #include "model/problem.h"
 #include "model/verdict.h"
 #include "sandbox/box.h"
+#include "toolchain/cache.h"
 
 struct toolchain;
 
@@ -18,6 +19,9 @@ struct toolchain;
 struct toolchain *toolchain_new(const struct language_set *languages, const char *cache_dir,
                                 int64_t cache_bytes);
 void toolchain_free(struct toolchain *toolchain);
+
+/* For whatever else is worth keeping under the same bound. */
+struct cache *toolchain_cache(struct toolchain *toolchain);
 
 /* Looks at the host each time, so a package that is installed later counts at once. */
 bool toolchain_is_installed(const struct language *language);
