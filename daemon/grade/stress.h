@@ -1,0 +1,36 @@
+/* Runs a submission on generated inputs until one fails, then makes that input as small as it can.
+ * Whatever it reports is valid for the problem and was seen to fail. */
+#pragma once
+
+#include "grade/trial.h"
+
+enum {
+    /* Above the seeds that test sets use, and small enough for a generator that calls atoi. */
+    STRESS_FIRST_SEED = 1000000
+};
+
+struct stress_report {
+    int64_t runs, passed; /* of the submission */
+    int64_t elapsed_us;
+    size_t failing_bytes; /* the size of the smallest failing input, if found */
+    bool found;
+    struct counterexample *counterexample; /* set at the end if found; the caller frees it */
+};
+
+struct stress_plan {
+    int64_t time_us;
+    /* Otherwise a run may finish past the time, so that a hang is found, and a late failure gets
+     * half as long again for shrinking. */
+    bool strict_time;
+    uint64_t first_seed;
+    unsigned verdicts; /* that count as failing: the bit 1 << v for each */
+    GBytes *suspect;   /* an input to try first, or NULL */
+    /* Asked before each run; false ends the search with what it has. */
+    bool (*carry_on)(const struct stress_report *so_far, void *data);
+    void *data;
+};
+
+/* The trial must have no obstacle. A generator that makes an invalid input is a failure, with the
+ * code TRIAL_BROKEN_PROBLEM. */
+int stress_run(struct trial *trial, const struct stress_plan *plan,
+               struct stress_report *ret_report, struct error *err);
