@@ -9,10 +9,29 @@ extern const char language_defaults[];
 extern const size_t language_defaults_size;
 
 static const char *const language_keys[] = {
-    "like",          "enabled",      "name",           "extensions",  "package",    "needs",
-    "mounts",        "environment",  "compile",        "run",         "warm",       "warm_when",
-    "out_of_memory", "needs_utf8",   "example",        "time_factor", "extra_time", "extra_memory",
-    "min_memory",    "compile_time", "compile_memory", NULL,
+    "like",
+    "enabled",
+    "name",
+    "extensions",
+    "package",
+    "needs",
+    "mounts",
+    "environment",
+    "compile",
+    "run",
+    "warm",
+    "warm_when",
+    "out_of_memory",
+    "needs_utf8",
+    "example",
+    "time_factor",
+    "memory_factor",
+    "extra_time",
+    "extra_memory",
+    "min_memory",
+    "compile_time",
+    "compile_memory",
+    NULL,
 };
 
 static int read_pattern(const struct node *node, GRegex **ret_pattern, struct error *err)
@@ -95,6 +114,7 @@ static int read_commands(const struct node *map, struct language *language, stru
 static int read_allowances(const struct node *map, struct language *language, struct error *err)
 {
     if (node_as_number(node_get(map, "time_factor"), 0.1, 100, &language->time_factor, err) < 0 ||
+        node_as_number(node_get(map, "memory_factor"), 1, 100, &language->memory_factor, err) < 0 ||
         node_as_duration(node_get(map, "extra_time"), 0, 60 * SECOND_US, &language->extra_time_us,
                          err) < 0 ||
         node_as_size(node_get(map, "extra_memory"), 0, 64 * GIB, &language->extra_memory_bytes,

@@ -45,11 +45,12 @@ java:
   compile: /bin/sh /judge/java.sh {sources}
   warm: /bin/sh /judge/java-warm.sh
   run: >-
-    /usr/bin/java -XX:+UseSerialGC -XX:ActiveProcessorCount=1 -XX:-UsePerfData -Xlog:disable
+    /usr/bin/java -XX:+UseG1GC -XX:ActiveProcessorCount=1 -XX:-UsePerfData -Xlog:disable
     -Xmx{memory_mib}m -Xss{stack_kib}k -XX:SharedArchiveFile={warm}/run.jsa
     -XX:+ExitOnOutOfMemoryError -XX:+DisplayVMOutputToStderr -DONLINE_JUDGE=true
     -cp /program @/program/main-class
   out_of_memory: java\.lang\.OutOfMemoryError
+  memory_factor: 1.1  # the collector's tables grow with the heap
   extra_memory: 64MiB
   min_memory: 32MiB
   example: |
@@ -83,8 +84,8 @@ javascript:
   environment: UV_THREADPOOL_SIZE=2
   compile: /bin/sh /judge/node.sh {sources}
   run: >-
-    /usr/bin/node --v8-pool-size=1 --max-old-space-size={memory_mib} --stack-size={stack_kib}
-    /program/{entry}
+    /usr/bin/node --v8-pool-size=1 --max-old-space-size={memory_mib} --max-semi-space-size=8
+    --stack-size={stack_kib} /program/{entry}
   out_of_memory: "heap out of memory|Fatal .* (OOM|out of memory)|Array buffer allocation failed"
   extra_memory: 64MiB
   min_memory: 32MiB

@@ -27,6 +27,7 @@ struct language *language_new(const char *id)
         .run = g_new0(char *, 1),
         .warm = g_new0(char *, 1),
         .time_factor = 1,
+        .memory_factor = 1,
         .compile_time_us = 30 * SECOND_US,
         .compile_memory_bytes = GIB,
     };
@@ -119,5 +120,6 @@ int64_t language_time_limit_us(const struct language *language, int64_t limit_us
 
 int64_t language_memory_limit_bytes(const struct language *language, int64_t limit_bytes)
 {
-    return MAX(limit_bytes, language->min_memory_bytes) + language->extra_memory_bytes;
+    double own_bytes = (double)MAX(limit_bytes, language->min_memory_bytes);
+    return (int64_t)(own_bytes * language->memory_factor) + language->extra_memory_bytes;
 }

@@ -45,7 +45,7 @@ struct language {
     GRegex *out_of_memory; /* on the stderr of a failed run */
     char *example;         /* a program that prints the sum of two integers on its input */
     bool needs_utf8;       /* its compiler refuses other bytes, even in comments */
-    double time_factor;
+    double time_factor, memory_factor;
     int64_t extra_time_us, extra_memory_bytes, min_memory_bytes;
     int64_t compile_time_us, compile_memory_bytes;
 };

@@ -27,7 +27,7 @@ static char *expand(const struct language *language, const char *word,
         return g_strdup(word);
     int64_t limit = language_memory_limit_bytes(language, values->memory_bytes);
     g_autofree char *memory =
-        g_strdup_printf("%" PRId64, (limit - language->extra_memory_bytes) / MIB);
+        g_strdup_printf("%" PRId64, MAX(values->memory_bytes, language->min_memory_bytes) / MIB);
     g_autofree char *stack = g_strdup_printf("%" PRId64, MIN(limit, MAX_STACK_BYTES) / KIB);
     const char *texts[PLACEHOLDER_COUNT] = {
         [PLACEHOLDER_ENTRY] = values->entry,

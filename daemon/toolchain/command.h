@@ -17,7 +17,7 @@ struct command_values {
     const char *const *sources; /* may be NULL */
     const char *entry, *driver; /* may be NULL */
     bool warm;
-    bool uncut; /* the sources still have their test harness */
+    bool uncut;           /* the sources still have their test harness */
     int64_t memory_bytes; /* before the language's allowance */
 };
 

@@ -6,7 +6,7 @@ input_symbols='_ZSt3cin|_ZSt4wcin|stdin|(__isoc[0-9]+_)?v?w?scanf|getchar(_unloc
 input_symbols="$input_symbols|fdopen|syscall"
 linker=
 if [ -x /usr/bin/ld.gold ]; then
-    linker=-fuse-ld=gold # twice as fast on the static libraries
+    linker=-fuse-ld=gold # faster on the static libraries
 fi
 
 # The compiler's variables are lists of words.

@@ -6,5 +6,5 @@ if [ -f /warm/Compile.class ]; then
 else
     set -- /judge/Compile.java "$@"
 fi
-exec java -XX:+UseSerialGC -XX:ActiveProcessorCount=1 -XX:TieredStopAtLevel=1 -XX:-UsePerfData \
+exec java -XX:+UseG1GC -XX:ActiveProcessorCount=1 -XX:TieredStopAtLevel=1 -XX:-UsePerfData \
     -Xlog:disable -Xss64m -Xms128m -Xmx768m "$@"
