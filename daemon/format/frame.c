@@ -1,6 +1,7 @@
 #include "format/frame.h"
 
 #include <errno.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/socket.h>
 
