@@ -1,0 +1,1 @@
+judged_library(pool USES control PACKAGES libuv libcap)

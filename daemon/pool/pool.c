@@ -1,0 +1,347 @@
+#include "pool/pool.h"
+
+#include <assert.h>
+#include <errno.h>
+
+#include "base/install.h"
+#include "base/log.h"
+#include "format/frame.h"
+#include "format/job_json.h"
+#include "format/record.h"
+#include "pool/channel.h"
+#include "pool/process.h"
+
+enum {
+    EXIT_PATIENCE_MS = 2000, /* for a slot that has no job, to tidy up */
+    FIRST_RETRY_MS = 50,
+    LAST_RETRY_MS = 10000,
+    MAX_SILENT_FAILURES = 5,
+};
+
+struct slot {
+    struct pool *pool;
+    int index;
+    pid_t pid;
+    struct channel *channel; /* NULL while there is no process */
+    int unanswered;          /* settings sent */
+    int failures;            /* to start, in a row */
+    void *tag;
+    bool hurried;
+};
+
+struct pool {
+    uv_timer_t upkeep; /* starts and retires slots */
+    char *program;
+    json_t *settings;
+    int wanted;
+    GPtrArray *slots; /* may be more than wanted while the last ones finish their jobs */
+    char *accounting, **languages;
+    struct pool_events events;
+    void *context;
+    bool stopped;
+};
+
+static void on_upkeep(uv_timer_t *timer);
+
+static struct slot *slot_at(const struct pool *pool, int index)
+{
+    return pool->slots->pdata[index];
+}
+
+static bool slot_is_up(const struct slot *slot)
+{
+    return slot->channel && slot->unanswered == 0;
+}
+
+static bool slot_is_idle(const struct slot *slot)
+{
+    return slot_is_up(slot) && !slot->tag && slot->index < slot->pool->wanted;
+}
+
+static void slot_send_settings(struct slot *slot)
+{
+    slot->unanswered++;
+    channel_send(slot->channel, json_incref(slot->pool->settings), -1);
+}
+
+static int slot_end(struct slot *slot, int patience_ms)
+{
+    g_clear_pointer(&slot->channel, channel_close);
+    slot->unanswered = 0;
+    return process_end(slot->pid, patience_ms);
+}
+
+static void schedule_upkeep(struct pool *pool, int failures)
+{
+    int delay_ms = failures == 0 ? 0 : MIN(FIRST_RETRY_MS << MIN(failures - 1, 16), LAST_RETRY_MS);
+    if (!uv_is_active((uv_handle_t *)&pool->upkeep) ||
+        uv_timer_get_due_in(&pool->upkeep) > (uint64_t)delay_ms)
+        uv_timer_start(&pool->upkeep, on_upkeep, (uint64_t)delay_ms, 0);
+}
+
+static void announce_exit(struct pool *pool)
+{
+    if (!pool->stopped && pool->events.exited)
+        pool->events.exited(pool->context);
+}
+
+/* fatal is what the slot said before it went, if anything. */
+static void slot_lost(struct slot *slot, const char *fatal, int patience_ms)
+{
+    struct pool *pool = slot->pool;
+    void *tag = g_steal_pointer(&slot->tag);
+    if (!tag && !slot_is_up(slot))
+        slot->failures++;
+    g_autofree char *how = process_describe(slot_end(slot, patience_ms));
+    schedule_upkeep(pool, slot->failures);
+    announce_exit(pool);
+    if (pool->stopped)
+        return;
+
+    struct error err;
+    error_set(&err, ECHILD, "the worker %s", how);
+    if (tag)
+        pool->events.fault(pool->context, tag, &err);
+    else if (fatal || slot->failures >= MAX_SILENT_FAILURES)
+        pool->events.fatal(pool->context, fatal ? fatal : err.message);
+    else
+        log_warning("worker %d %s; starting another", slot->index, how);
+}
+
+static void on_ready(struct slot *slot, json_t *message)
+{
+    struct pool *pool = slot->pool;
+    slot->unanswered--;
+    slot->failures = 0;
+
+    json_t *ids = json_object_get(message, "languages");
+    g_autoptr(GStrvBuilder) languages = g_strv_builder_new();
+    for (size_t i = 0; i < json_array_size(ids); i++)
+        if (json_is_string(json_array_get(ids, i)))
+            g_strv_builder_add(languages, json_string_value(json_array_get(ids, i)));
+    g_strfreev(pool->languages);
+    pool->languages = g_strv_builder_end(languages);
+    g_free(pool->accounting);
+    pool->accounting = g_strdup(record_text(message, "accounting"));
+    pool->events.ready(pool->context);
+}
+
+static void on_job_ended(struct slot *slot, json_t *message)
+{
+    struct pool *pool = slot->pool;
+    void *tag = g_steal_pointer(&slot->tag);
+    if (slot->index >= pool->wanted)
+        schedule_upkeep(pool, 0);
+
+    json_t *result = json_object_get(message, "result");
+    if (json_is_object(result)) {
+        pool->events.result(pool->context, tag, result, slot->index);
+        return;
+    }
+    struct error err;
+    error_set(&err, json_is_true(json_object_get(message, "disk_full")) ? ENOSPC : EIO, "%s",
+              record_text(message, "message"));
+    pool->events.fault(pool->context, tag, &err);
+}
+
+static void on_message(void *context, json_t *message)
+{
+    struct slot *slot = context;
+    struct pool *pool = slot->pool;
+    const char *type = frame_type(message);
+    if (g_str_equal(type, "ready") && slot->unanswered > 0) {
+        on_ready(slot, message);
+    } else if (g_str_equal(type, "fatal")) {
+        slot_lost(slot, record_text(message, "message"), EXIT_PATIENCE_MS);
+    } else if (slot->tag && g_str_equal(type, "progress")) {
+        if (pool->events.progress)
+            pool->events.progress(pool->context, slot->tag, message);
+    } else if (slot->tag && (g_str_equal(type, "result") || g_str_equal(type, "fault"))) {
+        on_job_ended(slot, message);
+    } else {
+        log_warning("worker %d sent an unexpected \"%s\" message", slot->index, type);
+        slot_lost(slot, NULL, 0);
+    }
+}
+
+static void on_ended(void *context, const struct error *why)
+{
+    struct slot *slot = context;
+    bool exiting = why->code == ECONNRESET;
+    if (!exiting)
+        log_warning("worker %d: %s", slot->index, why->message);
+    slot_lost(slot, NULL, exiting ? EXIT_PATIENCE_MS : 0);
+}
+
+static void slot_start(struct slot *slot)
+{
+    static const struct channel_events events = {.message = on_message, .ended = on_ended};
+    struct pool *pool = slot->pool;
+    struct error err;
+    int fd;
+    if (process_start(pool->program, &slot->pid, &fd, &err) < 0) {
+        schedule_upkeep(pool, ++slot->failures);
+        pool->events.fatal(pool->context, err.message);
+        return;
+    }
+    slot->channel = channel_new(pool->upkeep.loop, fd, FRAME_MAX_BYTES, &events, slot);
+    slot_send_settings(slot);
+}
+
+static void on_upkeep(uv_timer_t *timer)
+{
+    struct pool *pool = timer->data;
+    for (int i = 0; i < pool_size(pool) && !pool->stopped; i++) {
+        struct slot *slot = slot_at(pool, i);
+        if (i < pool->wanted && !slot->channel) {
+            slot_start(slot);
+        } else if (i >= pool->wanted && slot->channel && !slot->tag) {
+            slot_end(slot, EXIT_PATIENCE_MS);
+            announce_exit(pool);
+        }
+    }
+    while (pool_size(pool) > pool->wanted && !slot_at(pool, pool_size(pool) - 1)->channel)
+        g_ptr_array_remove_index(pool->slots, pool->slots->len - 1);
+}
+
+void pool_configure(struct pool *pool, const struct config *config)
+{
+    json_decref(pool->settings);
+    pool->settings = json_pack("{s:s, s:i, s:s%, s:s}", "type", "settings", "format",
+                               FRAME_SLOT_FORMAT, "text", config->text, config->text_size, "path",
+                               config->path);
+    assert(pool->settings);
+    pool->wanted = config->workers;
+    for (int i = 0; i < pool_size(pool); i++)
+        if (slot_at(pool, i)->channel)
+            slot_send_settings(slot_at(pool, i));
+    while (pool_size(pool) < pool->wanted) {
+        struct slot *slot = g_new(struct slot, 1);
+        *slot = (struct slot){.pool = pool, .index = pool_size(pool)};
+        g_ptr_array_add(pool->slots, slot);
+    }
+    schedule_upkeep(pool, 0);
+}
+
+int pool_new(uv_loop_t *loop, const struct config *config, const struct pool_events *events,
+             void *context, struct pool **ret_pool, struct error *err)
+{
+    if (!g_utf8_validate(config->path, -1, NULL) ||
+        !g_utf8_validate_len(config->text, config->text_size, NULL))
+        return error_set(err, EILSEQ, "%s: its path and its text must be UTF-8", config->path);
+    char *program;
+    int r = process_withhold_capabilities(err);
+    if (r == 0)
+        r = install_find_program("judge-slot", &program, err);
+    if (r < 0)
+        return r;
+
+    struct pool *pool = g_new(struct pool, 1);
+    *pool = (struct pool){.program = program,
+                          .slots = g_ptr_array_new_with_free_func(g_free),
+                          .accounting = g_strdup(""),
+                          .languages = g_new0(char *, 1),
+                          .events = *events,
+                          .context = context};
+    uv_timer_init(loop, &pool->upkeep);
+    pool->upkeep.data = pool;
+    pool_configure(pool, config);
+    *ret_pool = pool;
+    return 0;
+}
+
+static void on_closed(uv_handle_t *handle)
+{
+    struct pool *pool = handle->data;
+    g_ptr_array_unref(pool->slots);
+    json_decref(pool->settings);
+    g_strfreev(pool->languages);
+    g_free(pool->accounting);
+    g_free(pool->program);
+    g_free(pool);
+}
+
+void pool_stop(struct pool *pool)
+{
+    pool->stopped = true;
+    /* All are told first, so that they tidy up side by side. */
+    g_autoptr(GPtrArray) leaving = g_ptr_array_new();
+    for (int i = 0; i < pool_size(pool); i++) {
+        struct slot *slot = slot_at(pool, i);
+        if (slot_is_up(slot) && !slot->tag) {
+            g_clear_pointer(&slot->channel, channel_close);
+            g_ptr_array_add(leaving, slot);
+        } else if (slot->channel) {
+            slot_end(slot, 0);
+        }
+    }
+    for (guint i = 0; i < leaving->len; i++)
+        slot_end(leaving->pdata[i], EXIT_PATIENCE_MS);
+    uv_close((uv_handle_t *)&pool->upkeep, on_closed);
+}
+
+bool pool_is_ready(const struct pool *pool)
+{
+    for (int i = 0; i < pool->wanted; i++)
+        if (!slot_is_up(slot_at(pool, i)))
+            return false;
+    return true;
+}
+
+int pool_size(const struct pool *pool)
+{
+    return (int)pool->slots->len;
+}
+
+int pool_idle(const struct pool *pool)
+{
+    int idle = 0;
+    for (int i = 0; i < pool_size(pool); i++)
+        idle += slot_is_idle(slot_at(pool, i));
+    return idle;
+}
+
+int pool_next_slot(const struct pool *pool)
+{
+    for (int i = 0; i < pool_size(pool); i++)
+        if (slot_is_idle(slot_at(pool, i)))
+            return i;
+    return -1;
+}
+
+void *pool_tag(const struct pool *pool, int slot)
+{
+    return slot_at(pool, slot)->tag;
+}
+
+const char *pool_accounting(const struct pool *pool)
+{
+    return pool->accounting;
+}
+
+const char *const *pool_languages(const struct pool *pool)
+{
+    return (const char *const *)pool->languages;
+}
+
+void pool_start(struct pool *pool, const struct job *job, void *tag)
+{
+    int index = pool_next_slot(pool);
+    assert(index >= 0 && tag);
+    struct slot *slot = slot_at(pool, index);
+    slot->tag = tag;
+    slot->hurried = !job->search;
+    channel_send(slot->channel, json_pack("{s:s, s:o}", "type", "job", "job", job_json_encode(job)),
+                 -1);
+}
+
+void pool_hurry(struct pool *pool)
+{
+    for (int i = 0; i < pool_size(pool); i++) {
+        struct slot *slot = slot_at(pool, i);
+        if (slot->tag && !slot->hurried) {
+            slot->hurried = true;
+            channel_send(slot->channel, json_pack("{s:s}", "type", "hurry"), -1);
+        }
+    }
+}
