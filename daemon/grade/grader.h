@@ -8,6 +8,7 @@
 #include "model/result.h"
 
 struct grader;
+struct workshop;
 
 /* Either function may be NULL. */
 struct grader_observer {
@@ -27,6 +28,9 @@ void grader_freep(struct grader **grader);
 
 /* "cgroup v2", "cgroup v1" or "polled". */
 const char *grader_accounting(const struct grader *grader);
+
+/* For what grades in other ways than by jobs. */
+struct workshop *grader_workshop(struct grader *grader);
 
 /* Whatever is wrong with the submission or the problem is a result. This fails only for faults
  * that may pass: the disk is full (error_is_disk_full), or a box died. observer may be NULL. */

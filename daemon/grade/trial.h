@@ -5,14 +5,15 @@
  * setter's is to blame, and the message then names it. */
 #pragma once
 
-#include <errno.h>
 #include <glib.h>
 
+#include "grade/fault.h"
 #include "grade/grader.h"
 #include "model/problem.h"
 
-#define TRIAL_BROKEN_PROBLEM EDOM
+#define TRIAL_BROKEN_PROBLEM FAULT_PROBLEM
 
+struct judging;
 struct trial;
 
 struct trial_outcome {
@@ -29,6 +30,8 @@ void trial_outcome_done(struct trial_outcome *outcome);
  * nothing else until trial_free. */
 int trial_new(struct grader *grader, const struct job *job, struct trial **ret_trial,
               struct result **ret_result, struct error *err);
+/* The same for a submission that is compiled already. It borrows the judging. */
+struct trial *trial_after(struct judging *judging);
 void trial_free(struct trial *trial);
 
 const struct problem *trial_problem(const struct trial *trial);
@@ -40,6 +43,7 @@ const char *trial_obstacle(const struct trial *trial);
 /* The names of the generators, the shipped checker's before the setter's, each in its own order.
  * NULL-terminated and borrowed. */
 const char *const *trial_generators(const struct trial *trial);
+/* generator is one of those very pointers: two generators may share a name. */
 int trial_generate(struct trial *trial, const char *generator, uint64_t seed, GBytes **ret_input,
                    struct error *err);
 

@@ -1,0 +1,171 @@
+/* judge-slot grades one job at a time for judged or judge-worker, which starts it with a socket as
+ * descriptor 3; format/frame.h has the protocol. It needs no privilege, and its children are its
+ * boxes. It keeps no state that matters, so it may be killed at any point. */
+#include <errno.h>
+#include <fcntl.h>
+#include <malloc.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/units.h"
+#include "format/config_file.h"
+#include "format/frame.h"
+#include "format/job_json.h"
+#include "format/result_json.h"
+#include "grade/grader.h"
+#include "toolchain/toolchain.h"
+
+#define PROGRESS_INTERVAL_US (100 * MILLISECOND_US)
+
+enum {
+    EXIT_TROUBLE = 2,
+};
+
+struct slot {
+    struct config *config;
+    struct grader *grader;
+    GQueue held; /* messages that came during a job */
+    bool hurry;
+    int64_t progress_due_us;
+};
+
+/* Takes over the message. */
+static int reply(json_t *message, struct error *err)
+{
+    json_auto_t *owned = message;
+    return frame_send(FRAME_SLOT_FD, owned, err);
+}
+
+static json_t *failure_message(const char *type, const struct error *cause)
+{
+    g_autofree char *text = g_utf8_make_valid(cause->message, -1);
+    return json_pack("{ss ss sb}", "type", type, "message", text, "disk_full",
+                     error_is_disk_full(cause));
+}
+
+static void on_progress(const struct job_progress *progress, void *data)
+{
+    struct slot *slot = data;
+    int64_t now_us = g_get_monotonic_time();
+    if (now_us < slot->progress_due_us)
+        return;
+    slot->progress_due_us = now_us + PROGRESS_INTERVAL_US;
+    struct error ignored; /* sending the result will fail in the same way */
+    reply(json_pack("{ss ss si si}", "type", "progress", "stage", job_stage_name(progress->stage),
+                    "done", progress->done, "total", progress->total),
+          &ignored);
+}
+
+static bool on_hurry(void *data)
+{
+    struct slot *slot = data;
+    struct pollfd parent = {.fd = FRAME_SLOT_FD, .events = POLLIN};
+    while (!slot->hurry && poll(&parent, 1, 0) > 0) {
+        json_t *message = NULL;
+        struct error ignored;
+        slot->hurry = frame_receive(FRAME_SLOT_FD, &message, &ignored) < 0 || !message ||
+                      g_str_equal(frame_type(message), "hurry");
+        if (message)
+            g_queue_push_tail(&slot->held, message);
+    }
+    return slot->hurry;
+}
+
+static int grade(struct slot *slot, const json_t *message, struct error *err)
+{
+    if (!slot->grader)
+        return error_set(err, EBADMSG, "a job came before the settings");
+    slot->hurry = false;
+    slot->progress_due_us = g_get_monotonic_time() + PROGRESS_INTERVAL_US;
+    struct grader_observer observer = {.progress = on_progress, .hurry = on_hurry, .data = slot};
+    struct job job;
+    cleanup_result struct result *result = NULL;
+    struct error fault;
+    if (job_json_decode(json_object_get(message, "job"), &job, &fault) < 0 ||
+        grader_grade(slot->grader, &job, &observer, &result, &fault) < 0)
+        return reply(failure_message("fault", &fault), err);
+    return reply(json_pack("{ss so}", "type", "result", "result", result_json_encode(result)), err);
+}
+
+static json_t *ready_message(const struct slot *slot)
+{
+    const GPtrArray *languages = slot->config->languages->languages;
+    json_t *installed = json_array();
+    for (guint i = 0; i < languages->len; i++) {
+        const struct language *language = languages->pdata[i];
+        if (toolchain_is_installed(language))
+            json_array_append_new(installed, json_string(language->id));
+    }
+    return json_pack("{ss ss so}", "type", "ready", "accounting", grader_accounting(slot->grader),
+                     "languages", installed);
+}
+
+static int apply_settings(struct slot *slot, json_t *message, struct error *err)
+{
+    int format = 0;
+    const char *text, *path;
+    size_t size;
+    if (json_unpack(message, "{si ss% ss}", "format", &format, "text", &text, &size, "path",
+                    &path) < 0 ||
+        format != FRAME_SLOT_FORMAT)
+        return error_set(err, EPROTO,
+                         "judge-slot speaks format %d and its parent format %d: restart the "
+                         "service to finish the upgrade",
+                         FRAME_SLOT_FORMAT, format);
+
+    g_clear_pointer(&slot->grader, grader_free);
+    g_clear_pointer(&slot->config, config_free);
+    int r = config_parse(text, size, path, &slot->config, err);
+    if (r == 0)
+        r = grader_new(slot->config, &slot->grader, err);
+    return r < 0 ? r : reply(ready_message(slot), err);
+}
+
+/* Returns 0 when the parent has closed the socket. */
+static int serve(struct slot *slot, struct error *err)
+{
+    for (;;) {
+        json_auto_t *message = g_queue_pop_head(&slot->held);
+        int r = message ? 0 : frame_receive(FRAME_SLOT_FD, &message, err);
+        if (r < 0 || !message)
+            return r;
+        const char *type = frame_type(message);
+        if (g_str_equal(type, "settings"))
+            r = apply_settings(slot, message, err);
+        else if (g_str_equal(type, "job"))
+            r = grade(slot, message, err);
+        else if (!g_str_equal(type, "hurry"))
+            r = error_set(err, EBADMSG, "unknown message \"%s\"", type);
+        if (r < 0)
+            return r;
+    }
+}
+
+int main(int argc, char **argv G_GNUC_UNUSED)
+{
+    struct stat st;
+    if (argc > 1 || fstat(FRAME_SLOT_FD, &st) < 0 || !S_ISSOCK(st.st_mode)) {
+        log_error("this program is part of judged; to grade a file, use judgectl run");
+        return EXIT_TROUBLE;
+    }
+    /* If the parent died before this, the socket is closed. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    close_range(FRAME_SLOT_FD + 1, ~0U, 0);
+    fcntl(FRAME_SLOT_FD, F_SETFD, FD_CLOEXEC);
+    /* A fixed threshold, so that one large buffer does not leave an idle slot large. */
+    mallopt(M_MMAP_THRESHOLD, 256 * 1024);
+
+    struct slot slot = {0};
+    struct error err, ignored;
+    int r = serve(&slot, &err);
+    if (r < 0)
+        reply(failure_message("fatal", &err), &ignored);
+    grader_free(slot.grader);
+    g_clear_pointer(&slot.config, config_free);
+    return r < 0 ? EXIT_TROUBLE : EXIT_SUCCESS;
+}

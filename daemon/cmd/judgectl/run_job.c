@@ -1,0 +1,88 @@
+#include "run_job.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/units.h"
+#include "format/record.h"
+#include "format/result_json.h"
+#include "sandbox/box.h"
+
+/* The box needs a file that anyone may read and run; the folder keeps it private. */
+static int copy_file(struct run_job *run, const char *file, int64_t max_bytes, struct error *err)
+{
+    cleanup_close int from = -1;
+    int r = file_open_regular(AT_FDCWD, file, 0, &from, err);
+    if (r < 0)
+        return r;
+    g_autoptr(GError) cause = NULL;
+    run->folder = g_dir_make_tmp("judgectl-XXXXXX", &cause);
+    if (!run->folder)
+        return error_set(err, EIO, "%s", cause->message);
+
+    run->path = g_build_filename(run->folder, "submission", NULL);
+    cleanup_close int to = open(run->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    off_t size = to < 0 || fchmod(to, 0555) < 0 ? -1 : fd_copy(from, to, max_bytes + 1);
+    if (size < 0)
+        return error_errno(err, "cannot copy %s to %s", file, run->folder);
+    if (size > max_bytes)
+        return error_set(err, EFBIG, "%s is larger than max_file_size, which is %s", file,
+                         units_size(max_bytes).text);
+    return digest_of_file(to, &run->sha256, err);
+}
+
+int run_job_init(struct run_job *run, const struct config *config, const char *problem,
+                 const char *file, struct error *err)
+{
+    run->received_us = g_get_real_time();
+    run->name = g_path_get_basename(file);
+    int r = catalog_load_one(config, CATALOG_PRIVATE, problem, &run->catalog, err);
+    if (r == 0)
+        r = copy_file(run, file, config->max_file_bytes, err);
+    if (r < 0)
+        return r;
+
+    const struct catalog_entry *entry = run->catalog->entries->pdata[0];
+    run->job = (struct job){
+        .attempt = 1,
+        .problem = entry->id,
+        .problem_dir = entry->problem->dir,
+        .revision = entry->revision.hex,
+        .file_path = run->path,
+        .file_name = run->name,
+        .sha256 = run->sha256.hex,
+    };
+    box_host_prepare();
+    return grader_new(config, &run->grader, err);
+}
+
+void run_job_done(struct run_job *run)
+{
+    struct error ignored;
+    grader_free(run->grader);
+    g_clear_pointer(&run->catalog, catalog_free);
+    if (run->folder)
+        file_remove_tree(run->folder, &ignored);
+    g_free(run->folder);
+    g_free(run->path);
+    g_free(run->name);
+}
+
+json_t *run_job_record(const struct run_job *run, const struct result *result)
+{
+    struct submission submission = {
+        .problem = run->job.problem,
+        .user = g_get_user_name(),
+        .owner = g_get_user_name(),
+        .file = run->name,
+        .sha256 = run->sha256.hex,
+        .language = result->language,
+        .received_us = run->received_us,
+    };
+    json_auto_t *json = result_json_encode(result);
+    g_autofree char *worker = g_strconcat(g_get_host_name(), "/judgectl", NULL);
+    return record_new(&submission, json, worker, 1, g_get_real_time());
+}

@@ -1,0 +1,26 @@
+/* What grading on the spot needs: a private copy of a problem and of a file, and a grader. */
+#pragma once
+
+#include "catalog/catalog.h"
+#include "command.h"
+#include "grade/grader.h"
+
+struct run_job {
+    struct catalog *catalog;
+    struct grader *grader;
+    struct job job;
+    /* What the job borrows. */
+    char *folder, *path, *name;
+    struct digest sha256;
+    int64_t received_us;
+};
+
+/* problem is an ID or a path. The run_job must be all zero; after a failure, too, call
+ * run_job_done. The job asks for no search. */
+int run_job_init(struct run_job *run, const struct config *config, const char *problem,
+                 const char *file, struct error *err);
+void run_job_done(struct run_job *run);
+#define cleanup_run_job __attribute__((cleanup(run_job_done)))
+
+/* The record, with ID 0, for command_report. */
+json_t *run_job_record(const struct run_job *run, const struct result *result);

@@ -1,0 +1,1 @@
+judged_library(grade USES toolchain format checker sandbox)

@@ -1,0 +1,91 @@
+#include "grade/checking.h"
+
+#include "checker/compare.h"
+#include "grade/fault.h"
+#include "grade/produce.h"
+#include "grade/report.h"
+
+static enum check_verdict compare(const struct problem *problem, const struct test_case *test_case,
+                                  struct span output, struct check_reason *why)
+{
+    const struct problem_checker *checker = &problem->checker;
+    struct compare_options options = {0};
+    switch (checker->kind) {
+    case CHECKER_BUILTIN:
+        return produce_builtin(problem)->check(blob_span(test_case->input), output, why);
+    case CHECKER_EXACT:
+        return compare_exact(blob_span(test_case->answer), output, why);
+    case CHECKER_FLOAT:
+        options.has_absolute = options.has_relative = true;
+        options.absolute = checker->absolute_tolerance;
+        options.relative = checker->relative_tolerance;
+        break;
+    case CHECKER_ICPC_DEFAULT:
+        if (!compare_parse_icpc_flags(test_case->test->checker_args,
+                                      problem->format == PROBLEM_FORMAT_ICPC_2025, &options, why))
+            return CHECK_JUDGE_ERROR;
+        break;
+    default:
+        break;
+    }
+    return compare_tokens(&options, blob_span(test_case->answer), output, why);
+}
+
+static int judge_here(const struct problem *problem, const struct test_case *test_case,
+                      struct blob *output, struct outcome *outcome, struct error *err)
+{
+    struct blob *needed =
+        problem->checker.kind == CHECKER_BUILTIN ? test_case->input : test_case->answer;
+    if (blob_load(needed, err) < 0 || blob_load(output, err) < 0)
+        return -err->code;
+
+    struct check_reason why;
+    enum check_verdict verdict = compare(problem, test_case, blob_span(output), &why);
+    if (verdict == CHECK_JUDGE_ERROR)
+        return error_set(err, FAULT_PROBLEM, "the checker cannot judge it: %s", why.message);
+    if (verdict == CHECK_WRONG)
+        outcome_set(outcome, VERDICT_WA, g_strdup(why.message));
+    return 0;
+}
+
+static int judge_by_program(struct session *session, const struct program *program,
+                            const struct test_case *test_case, struct blob *output,
+                            struct outcome *outcome, struct error *err)
+{
+    static const char *const icpc_args[] = {TOOL_INPUT, TOOL_ANSWER, TOOL_FEEDBACK, NULL};
+    static const char *const testlib_args[] = {TOOL_INPUT, "/dev/stdin", TOOL_ANSWER, NULL};
+    const struct problem *problem = session->problem;
+    bool icpc = problem->checker.kind == CHECKER_ICPC;
+    /* testlib takes its options first, and a fourth operand for a report file. */
+    struct tool_call call = {
+        .role = icpc ? "output validator" : "checker",
+        .program = program,
+        .args = icpc ? icpc_args : test_case->test->checker_args,
+        .more_args = icpc ? test_case->test->checker_args : testlib_args,
+        .input = test_case->input,
+        .answer = test_case->answer,
+        .limits = problem->setter_limits,
+    };
+    call.limits.output_bytes = problem->checker_output_bytes;
+    struct tool_run run;
+    int r = session_run_tool(session, &call, output, &run, NULL, err);
+    if (r < 0)
+        return r;
+    return report_read(session, test_case->test, icpc ? PROTOCOL_ICPC : PROTOCOL_TESTLIB, &run,
+                       outcome, err);
+}
+
+int checking_judge(struct session *session, const struct test_case *test_case, struct blob *output,
+                   struct outcome *outcome, struct error *err)
+{
+    const struct problem_checker *checker = &session->problem->checker;
+    if (checker->kind == CHECKER_NONE)
+        return 0;
+    if (checker->kind != CHECKER_ICPC && checker->kind != CHECKER_TESTLIB)
+        return judge_here(session->problem, test_case, output, outcome, err);
+
+    int r = 0;
+    for (guint i = 0; r == 0 && outcome->verdict == VERDICT_AC && i < checker->programs->len; i++)
+        r = judge_by_program(session, checker->programs->pdata[i], test_case, output, outcome, err);
+    return r;
+}

@@ -1,0 +1,252 @@
+#include "grade/interaction.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "base/units.h"
+#include "grade/fault.h"
+#include "grade/report.h"
+#include "grade/scratch.h"
+#include "grade/usage.h"
+
+#define TESTLIB_OUTPUT_NAME "output"
+
+/* How long an interactor has to notice that the solution was stopped for its wall time. */
+#define GRACE_US SECOND_US
+
+/* We hold both ends of each pipe. Its reader sees the end of it only once we know that its writer
+ * has ended, so "first" cannot be confused by one side reacting to the other; and no writer gets
+ * SIGPIPE. */
+struct side {
+    struct box *box;
+    struct box_usage *usage;
+    bool running;
+    int reads_fd, writes_fd;
+    bool input_drained;
+};
+
+struct dialogue {
+    struct side solution, interactor;
+    enum protocol protocol;
+    bool rejected_first;
+    bool timed_out;      /* the solution hit its wall limit while the interactor ran */
+    int64_t grace_until; /* monotonic; 0 while there is no hurry */
+};
+
+static void side_done(struct side *side)
+{
+    struct box_error ignored;
+    if (side->running) {
+        box_cancel(side->box);
+        box_wait(side->box, side->usage, &ignored);
+    }
+    fd_close(&side->reads_fd);
+    fd_close(&side->writes_fd);
+}
+
+static void dialogue_done(struct dialogue *dialogue)
+{
+    side_done(&dialogue->solution);
+    side_done(&dialogue->interactor);
+}
+
+static int join(struct side *writer, struct side *reader, struct error *err)
+{
+    int fds[2];
+    struct box_error cause;
+    if (box_pipe(fds, &cause) < 0)
+        return fault_of_box(&cause, err);
+    reader->reads_fd = fds[0];
+    writer->writes_fd = fds[1];
+    /* Fewer programs deadlock by writing a lot before they read. It is fine if this is refused. */
+    fcntl(fds[0], F_SETPIPE_SZ, (int)MIB);
+    return 0;
+}
+
+static int reap(struct side *side, struct error *err)
+{
+    struct box_error cause;
+    side->running = false;
+    if (box_wait(side->box, side->usage, &cause) < 0)
+        return fault_of_box(&cause, err);
+    return 0;
+}
+
+static void on_solution_ended(struct dialogue *dialogue)
+{
+    dialogue->timed_out =
+        dialogue->interactor.running && dialogue->solution.usage->outcome == BOX_OVER_WALL;
+    if (dialogue->timed_out)
+        dialogue->grace_until = g_get_monotonic_time() + GRACE_US;
+    fd_close(&dialogue->solution.writes_fd);
+}
+
+static void on_interactor_ended(struct dialogue *dialogue)
+{
+    const struct box_usage *usage = dialogue->interactor.usage;
+    dialogue->grace_until = 0;
+    if (dialogue->solution.running && !report_may_accept(dialogue->protocol, usage))
+        box_cancel(dialogue->solution.box);
+    else
+        fd_close(&dialogue->interactor.writes_fd);
+}
+
+/* What is sent to a side that has ended is thrown away, so that the sender is not blocked. */
+static struct pollfd awaited(const struct side *side)
+{
+    int drain_fd = side->input_drained ? -1 : side->reads_fd;
+    return (struct pollfd){side->running ? box_poll_fd(side->box) : drain_fd, POLLIN, 0};
+}
+
+static void drain(struct side *side)
+{
+    char waste[64 * 1024];
+    side->input_drained = read(side->reads_fd, waste, sizeof waste) == 0;
+}
+
+static int poll_timeout_ms(struct dialogue *dialogue)
+{
+    if (!dialogue->grace_until)
+        return -1;
+    int64_t left_us = dialogue->grace_until - g_get_monotonic_time();
+    if (left_us > 0)
+        return (int)(left_us / MILLISECOND_US) + 1;
+    box_cancel(dialogue->interactor.box);
+    dialogue->grace_until = 0;
+    return -1;
+}
+
+static int converse(struct dialogue *dialogue, struct error *err)
+{
+    struct side *sides[] = {&dialogue->solution, &dialogue->interactor};
+    void (*const on_ended[])(struct dialogue *) = {on_solution_ended, on_interactor_ended};
+    while (sides[0]->running || sides[1]->running) {
+        struct pollfd fds[] = {awaited(sides[0]), awaited(sides[1])};
+        if (poll(fds, G_N_ELEMENTS(fds), poll_timeout_ms(dialogue)) < 0 && errno != EINTR)
+            return error_errno(err, "cannot wait for the solution and the interactor");
+        for (size_t i = 0; i < G_N_ELEMENTS(fds); i++) {
+            if (fds[i].revents && !sides[i]->running) {
+                drain(sides[i]);
+            } else if (fds[i].revents) {
+                if (reap(sides[i], err) < 0)
+                    return -err->code;
+                on_ended[i](dialogue);
+            }
+        }
+    }
+    const struct box_usage *solution = sides[0]->usage, *interactor = sides[1]->usage;
+    dialogue->rejected_first =
+        !report_may_accept(dialogue->protocol, interactor) &&
+        (solution->outcome == BOX_CANCELLED || interactor->ended_at_us < solution->ended_at_us);
+    return 0;
+}
+
+/* The checker's turn, on the file that a testlib interactor wrote. */
+static int check_transcript(struct session *session, const struct test_case *test_case,
+                            struct outcome *outcome, struct error *err)
+{
+    cleanup_close int written =
+        scratch_open(session->workshop->setter_box, TOOL_FEEDBACK_NAME, TESTLIB_OUTPUT_NAME);
+    int copy;
+    struct box_error cause;
+    if (box_output_new(&copy, &cause) < 0)
+        return fault_of_box(&cause, err);
+    g_autoptr(Blob) output = blob_of_output(copy);
+    if (written >= 0 && fd_copy(written, copy, INT64_MAX) < 0)
+        return error_errno(err, "cannot read the interactor's output");
+    return checking_judge(session, test_case, output, outcome, err);
+}
+
+/* An interactor that was cancelled after computing all along is why the solution had to wait. */
+static int blame_for_timeout(const struct dialogue *dialogue, const struct tool_run *run,
+                             struct outcome *outcome, struct error *err)
+{
+    int64_t wall_us = dialogue->solution.usage->wall_us;
+    if (run->usage.outcome == BOX_CANCELLED && run->usage.cpu_us > GRACE_US + wall_us / 2)
+        return session_blame_tool(run, err, "it kept the solution waiting, for %s of CPU time",
+                                  units_duration(run->usage.cpu_us).text);
+    outcome_set(outcome, outcome->verdict,
+                g_strconcat(outcome->message, "; is its output flushed before it reads?", NULL));
+    return 0;
+}
+
+static int decide(struct session *session, struct candidate *candidate,
+                  const struct test_case *test_case, const struct dialogue *dialogue,
+                  const struct tool_run *run, struct outcome *outcome, struct error *err)
+{
+    const struct box_usage *usage = dialogue->solution.usage;
+    int r = candidate_judge_run(candidate, usage, outcome, err);
+    if (r < 0 || outcome->cut_short)
+        return r;
+    if (dialogue->timed_out && !dialogue->rejected_first)
+        return blame_for_timeout(dialogue, run, outcome, err);
+    r = session_check_tool(session, run, err);
+    if (r < 0)
+        return r;
+    if (outcome->verdict != VERDICT_AC && !dialogue->rejected_first &&
+        report_is_verdict(dialogue->protocol, &run->usage))
+        return 0;
+
+    r = report_read(session, test_case->test, dialogue->protocol, run, outcome, err);
+    if (r < 0 || outcome->verdict != VERDICT_AC || dialogue->protocol != PROTOCOL_TESTLIB)
+        return r;
+    return check_transcript(session, test_case, outcome, err);
+}
+
+static struct tool_call interactor_call(const struct problem *problem,
+                                        const struct candidate *candidate,
+                                        const struct test_case *test_case)
+{
+    static const char *const icpc_args[] = {TOOL_INPUT, TOOL_ANSWER, TOOL_FEEDBACK, NULL};
+    static const char *const testlib_args[] = {TOOL_INPUT, TOOL_FEEDBACK TESTLIB_OUTPUT_NAME,
+                                               TOOL_ANSWER, NULL};
+    bool icpc = problem->interactor_protocol == PROTOCOL_ICPC;
+    struct tool_call call = {
+        .role = "interactor",
+        .program = problem->interactor,
+        .args = icpc ? icpc_args : testlib_args,
+        .more_args = icpc ? test_case->test->checker_args : NULL,
+        .input = test_case->input,
+        .answer = test_case->answer,
+        .limits = problem->setter_limits,
+    };
+    /* It also waits for the solution, whose clock stops while the cores are taken. */
+    call.limits.wall_us += 4 * (candidate->limits.wall_us + candidate->stop_at_us);
+    return call;
+}
+
+int interaction_run(struct session *session, struct candidate *candidate,
+                    const struct test_case *test_case, struct box_usage *ret_usage,
+                    bool *ret_doubtful, struct outcome *outcome, struct error *err)
+{
+    if (workshop_start_setter_box(session->workshop, err) < 0)
+        return -err->code;
+    struct tool_call call = interactor_call(session->problem, candidate, test_case);
+    struct tool_run run;
+    __attribute__((cleanup(dialogue_done))) struct dialogue dialogue = {
+        .solution = {candidate->box, ret_usage, .reads_fd = -1, .writes_fd = -1},
+        .interactor = {session->workshop->setter_box, &run.usage, .reads_fd = -1, .writes_fd = -1},
+        .protocol = session->problem->interactor_protocol,
+    };
+    struct side *solution = &dialogue.solution, *interactor = &dialogue.interactor;
+    if (join(solution, interactor, err) < 0 || join(interactor, solution, err) < 0)
+        return -err->code;
+
+    int r =
+        session_start_tool(session, &call, interactor->reads_fd, interactor->writes_fd, &run, err);
+    interactor->running = r == 0;
+    if (r == 0)
+        r = candidate_start(candidate, test_case->test, solution->reads_fd, solution->writes_fd,
+                            err);
+    solution->running = r == 0;
+    if (r == 0)
+        r = converse(&dialogue, err);
+    if (r < 0)
+        return r;
+
+    *ret_doubtful = usage_was_killed(&run.usage) ||
+                    (!dialogue.rejected_first && candidate_deserves_repeat(candidate, ret_usage));
+    return decide(session, candidate, test_case, &dialogue, &run, outcome, err);
+}

@@ -1,0 +1,232 @@
+#include "grade/material.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "grade/fault.h"
+#include "grade/memo.h"
+#include "grade/produce.h"
+
+enum {
+    /* A larger file is handed to programs as it is, and never read into memory. */
+    SMALL_BYTES = 32 * 1024,
+    MAX_KEPT_BYTES = 1024 * 1024, /* of one problem */
+};
+
+/* One side of one test. */
+struct request {
+    const struct test *test;
+    const struct test_data *data;
+    struct kept_data *kept;
+    struct blob *input; /* when data is the answer, or is to be validated */
+    size_t validator_index;
+};
+
+static int make_clean(struct session *session G_GNUC_UNUSED, void *cleaned, struct blob **ret_blob,
+                      struct error *err G_GNUC_UNUSED)
+{
+    *ret_blob = g_steal_pointer((struct blob **)cleaned);
+    return 0;
+}
+
+static int from_file(struct session *session, const struct request *request, struct blob **ret_blob,
+                     struct error *err)
+{
+    const struct test_data *data = request->data;
+    g_autoptr(Blob) blob = blob_of_file(data->path);
+    if (!request->kept->file_is_clean && produce_clean(session->problem, &blob, err) < 0)
+        return -err->code;
+    request->kept->file_is_clean = blob->path != NULL;
+    if (blob->path || data->size <= SMALL_BYTES) {
+        *ret_blob = g_steal_pointer(&blob);
+        return 0;
+    }
+
+    struct sha256_ctx key;
+    memo_key_init(&key, "clean");
+    if (memo_key_add_blob(&key, blob, err) < 0)
+        return -err->code;
+    request->kept->key = digest_finish(&key);
+    return memo_get(session, &request->kept->key, make_clean, &blob, ret_blob, err);
+}
+
+static int make_input(struct session *session, void *data, struct blob **ret_blob,
+                      struct error *err)
+{
+    const struct test_data *input = ((const struct request *)data)->data;
+    return produce_input(session, input->generator, input->seed, ret_blob, err);
+}
+
+static int from_generator(struct session *session, struct request *request, struct blob **ret_blob,
+                          struct error *err)
+{
+    const struct generator *generator = request->data->generator;
+    if (!generator->program)
+        return make_input(session, request, ret_blob, err);
+
+    struct sha256_ctx key;
+    memo_key_init(&key, "input");
+    g_autofree char *seed = g_strdup_printf("%" PRIu64, request->data->seed);
+    memo_key_add(&key, seed);
+    int r = memo_key_add_tool(&key, session, "generator", generator->program, generator->args, err);
+    if (r < 0)
+        return r;
+    request->kept->key = digest_finish(&key);
+    return memo_get(session, &request->kept->key, make_input, request, ret_blob, err);
+}
+
+static int make_answer(struct session *session, void *data, struct blob **ret_blob,
+                       struct error *err)
+{
+    const struct request *request = data;
+    return produce_answer(session, request->test, request->input, ret_blob, err);
+}
+
+static int from_reference(struct session *session, struct request *request, struct blob **ret_blob,
+                          struct error *err)
+{
+    struct sha256_ctx key;
+    memo_key_init(&key, "answer");
+    if (memo_key_add_blob(&key, request->input, err) < 0 ||
+        memo_key_add_tool(&key, session, "reference", session->problem->reference,
+                          request->test->args, err) < 0)
+        return -err->code;
+    request->kept->key = digest_finish(&key);
+    return memo_get(session, &request->kept->key, make_answer, request, ret_blob, err);
+}
+
+static int work_out(struct session *session, struct request *request, struct blob **ret_blob,
+                    struct error *err)
+{
+    const struct test_data *data = request->data;
+    if (*request->kept->key.hex && (*ret_blob = memo_find(session, &request->kept->key)))
+        return 0;
+
+    switch (data->kind) {
+    case TEST_DATA_TEXT:
+        *ret_blob = blob_of_bytes(g_bytes_new_static(data->text, data->size));
+        return produce_clean(session->problem, ret_blob, err);
+    case TEST_DATA_FILE:
+        return from_file(session, request, ret_blob, err);
+    case TEST_DATA_GENERATED:
+        return from_generator(session, request, ret_blob, err);
+    default:
+        if (session->problem->reference)
+            return from_reference(session, request, ret_blob, err);
+        *ret_blob = blob_empty();
+        return 0;
+    }
+}
+
+static bool is_small(const struct blob *blob)
+{
+    if (blob->bytes)
+        return blob_span(blob).size <= SMALL_BYTES;
+    struct stat st;
+    return stat(blob->path, &st) == 0 && st.st_size <= SMALL_BYTES;
+}
+
+static int get(struct session *session, struct request *request, struct blob **ret_blob,
+               struct error *err)
+{
+    if (request->kept->bytes) {
+        *ret_blob = blob_of_bytes(g_bytes_ref(request->kept->bytes));
+        return 0;
+    }
+    g_autoptr(Blob) blob = NULL;
+    int r = work_out(session, request, &blob, err);
+    if (r < 0)
+        return r;
+    if (!is_small(blob)) {
+        *ret_blob = g_steal_pointer(&blob);
+        return 0;
+    }
+
+    r = blob_load(blob, err);
+    if (r < 0)
+        return r;
+    size_t kept_bytes = session->loaded->kept_bytes + blob_span(blob).size;
+    if (kept_bytes <= MAX_KEPT_BYTES) {
+        session->loaded->kept_bytes = kept_bytes;
+        request->kept->bytes = g_bytes_ref(blob->bytes);
+    }
+    *ret_blob = blob_of_bytes(g_bytes_ref(blob->bytes));
+    return 0;
+}
+
+int material_input(struct session *session, const struct test *test, struct blob **ret_input,
+                   struct error *err)
+{
+    struct request request = {
+        .test = test,
+        .data = &test->input,
+        .kept = &session->loaded->tests[test->index].input,
+    };
+    return get(session, &request, ret_input, err);
+}
+
+int material_answer(struct session *session, const struct test *test, struct blob *input,
+                    struct blob **ret_answer, struct error *err)
+{
+    struct request request = {
+        .test = test,
+        .data = &test->answer,
+        .kept = &session->loaded->tests[test->index].answer,
+        .input = input,
+    };
+    return get(session, &request, ret_answer, err);
+}
+
+/* Takes over the complaint, which may be NULL. */
+static int refuse(char *complaint, struct error *err)
+{
+    g_autofree char *owned = complaint;
+    return owned ? error_set(err, FAULT_PROBLEM, "the input is not valid: %s", owned) : 0;
+}
+
+/* An empty entry in the cache says that the validator passed the input. */
+static int make_approval(struct session *session, void *data, struct blob **ret_blob,
+                         struct error *err)
+{
+    const struct request *request = data;
+    char *complaint = NULL;
+    if (produce_complaint(session, request->test, request->validator_index, request->input,
+                          &complaint, err) < 0 ||
+        refuse(complaint, err) < 0)
+        return -err->code;
+    *ret_blob = blob_empty();
+    return 0;
+}
+
+int material_validate_with(struct session *session, const struct test *test, size_t validator_index,
+                           struct blob *input, struct error *err)
+{
+    const struct input_validator *validator = session->problem->validators->pdata[validator_index];
+    const char *const *args = test->validator_args ? test->validator_args[validator_index] : NULL;
+    struct sha256_ctx sum;
+    memo_key_init(&sum, validator->protocol == PROTOCOL_ICPC ? "valid by 42" : "valid");
+    if (memo_key_add_blob(&sum, input, err) < 0 ||
+        memo_key_add_tool(&sum, session, "validator", validator->program, args, err) < 0)
+        return -err->code;
+
+    struct digest key = digest_finish(&sum);
+    struct request request = {.test = test, .input = input, .validator_index = validator_index};
+    g_autoptr(Blob) approval = NULL;
+    return memo_get(session, &key, make_approval, &request, &approval, err);
+}
+
+int material_validate(struct session *session, const struct test *test, struct blob *input,
+                      struct error *err)
+{
+    struct kept_test *kept = &session->loaded->tests[test->index];
+    if (kept->validated)
+        return 0;
+    char *complaint = NULL;
+    int r = produce_builtin_complaint(session->problem, input, &complaint, err);
+    if (r == 0)
+        r = refuse(complaint, err);
+    for (size_t i = 0; r == 0 && i < session->problem->validators->len; i++)
+        r = material_validate_with(session, test, i, input, err);
+    kept->validated = r == 0;
+    return r;
+}

@@ -1,0 +1,105 @@
+#include "grade/time_limit.h"
+
+#include <inttypes.h>
+
+#include "base/units.h"
+#include "grade/fault.h"
+#include "grade/memo.h"
+#include "grade/testing.h"
+
+/* For each run of a solution while it is timed. */
+#define PATIENCE_US (60 * SECOND_US)
+
+/* Whether the solution's time on this test counts; with test NULL, whether it does on any. */
+static bool counts(const struct solution *solution, const struct test *test)
+{
+    for (guint i = 0; i < solution->expectations->len; i++) {
+        const struct expectation *expectation =
+            &g_array_index(solution->expectations, struct expectation, i);
+        if (expectation->bounds_time_below &&
+            (!test || !expectation->tests || expectation->tests[test->index]))
+            return true;
+    }
+    return false;
+}
+
+/* A solution that cannot be built here leaves *slowest_us as it is. */
+static int time_solution(struct session *session, const struct solution *solution,
+                         int64_t *slowest_us, struct error *err)
+{
+    const struct problem *problem = session->problem;
+    struct limits limits = problem->limits;
+    limits_set_time(&limits, PATIENCE_US);
+    cleanup_candidate struct candidate candidate = {0};
+    int r = candidate_init_example(&candidate, session, &solution->program, &limits, err);
+    if (r < 0 || !candidate.build.executable)
+        return r;
+
+    for (guint i = 0; i < problem->tests->len; i++) {
+        const struct test *test = problem->tests->pdata[i];
+        if (!counts(solution, test))
+            continue;
+        cleanup_outcome struct outcome outcome = {0};
+        r = testing_run(session, &candidate, test, &outcome, err);
+        if (r < 0)
+            return r == -FAULT_SUBMISSION ? 0 : r;
+        if (outcome.verdict == VERDICT_TLE)
+            return error_set(err, FAULT_PROBLEM, "test %s: %s", test->name, outcome.message);
+        *slowest_us = MAX(*slowest_us, outcome.cpu_us);
+    }
+    return 0;
+}
+
+static int derive(struct session *session, void *data G_GNUC_UNUSED, struct blob **ret_text,
+                  struct error *err)
+{
+    const struct problem *problem = session->problem;
+    int64_t slowest_us = -1;
+    for (guint i = 0; i < problem->solutions->len; i++) {
+        const struct solution *solution = problem->solutions->pdata[i];
+        if (counts(solution, NULL) && time_solution(session, solution, &slowest_us, err) < 0)
+            return error_wrap(err, "cannot work out the time limit from %s",
+                              solution->program.name);
+    }
+    if (slowest_us < 0)
+        return error_set(err, FAULT_PROBLEM,
+                         "the problem states no time limit, and none of its accepted solutions "
+                         "can be built here to give one; put the limit in a .timelimit file");
+
+    int64_t step_us = problem->time_rule.resolution_us;
+    int64_t least_us = (int64_t)((double)slowest_us * problem->time_rule.multiplier);
+    char *text = g_strdup_printf("%" PRId64, MAX((least_us + step_us - 1) / step_us, 1) * step_us);
+    *ret_text = blob_of_bytes(g_bytes_new_take(text, strlen(text)));
+    return 0;
+}
+
+static int derive_once(struct session *session, int64_t *ret_cpu_us, struct error *err)
+{
+    struct sha256_ctx sum;
+    memo_key_init(&sum, "time limit");
+    memo_key_add(&sum, session->loaded->revision);
+    struct digest key = digest_finish(&sum);
+    g_autoptr(Blob) blob = NULL;
+    if (memo_get(session, &key, derive, NULL, &blob, err) < 0 || blob_load(blob, err) < 0)
+        return -err->code;
+
+    g_autofree char *text = blob_excerpt(blob);
+    gint64 cpu_us;
+    if (!g_ascii_string_to_signed(text, 10, 1, INT64_MAX / 16, &cpu_us, NULL))
+        return error_set(err, FAULT_PROBLEM, "%s is damaged; empty the cache", blob->path);
+    *ret_cpu_us = cpu_us;
+    return 0;
+}
+
+int time_limit_resolve(struct session *session, struct limits *ret_limits, struct error *err)
+{
+    struct limits limits = session->problem->limits;
+    int64_t *derived_us = &session->loaded->derived_cpu_us;
+    if (limits.cpu_us == 0) {
+        if (*derived_us == 0 && derive_once(session, derived_us, err) < 0)
+            return -err->code;
+        limits_set_time(&limits, *derived_us);
+    }
+    *ret_limits = limits;
+    return 0;
+}

@@ -1,0 +1,163 @@
+#include "grade/workshop.h"
+
+#include "base/fd.h"
+#include "base/install.h"
+#include "base/units.h"
+#include "format/problem_file.h"
+#include "grade/fault.h"
+
+enum {
+    MAX_LOADED_PROBLEMS = 16,
+    /* Of all loaded problems but the one in use. */
+    MAX_LOADED_TESTS = 5000,
+    MAX_KEPT_BYTES = 2 * 1024 * 1024,
+};
+
+static int start_box(const struct config *config, struct box **ret_box, struct error *err)
+{
+    g_autofree char *program = NULL;
+    int r = install_find_program("judge-box", &program, err);
+    if (r < 0)
+        return r;
+
+    const char *folders[] = {config->state_dir, config->cache_dir, config->problems_dir,
+                             config->queue_dir, config->log_dir};
+    const char *hidden[G_N_ELEMENTS(folders) + 1] = {0};
+    for (size_t i = 0, count = 0; i < G_N_ELEMENTS(folders); i++)
+        if (folders[i])
+            hidden[count++] = folders[i];
+
+    struct box_error cause;
+    return box_new(program, hidden, ret_box, &cause) < 0 ? fault_of_box(&cause, err) : 0;
+}
+
+static int probe(struct box *box, struct error *err)
+{
+    cleanup_close int input = -1, output = -1;
+    struct box_error cause;
+    if (box_input_text("", 0, &input, &cause) < 0 || box_output_new(&output, &cause) < 0)
+        return fault_of_box(&cause, err);
+
+    struct box_command command = {
+        .argv = (const char *const[]){"/bin/true", NULL},
+        .envp = (const char *const[]){NULL},
+        .stdin_fd = input,
+        .stdout_fd = output,
+        .limits = {.cpu_us = 10 * SECOND_US,
+                   .wall_us = 60 * SECOND_US,
+                   .memory_bytes = 64 * MIB,
+                   .output_bytes = MIB,
+                   .scratch_bytes = MIB,
+                   .processes = 4},
+    };
+    struct box_usage usage;
+    if (box_run(box, &command, &usage, &cause) < 0)
+        return fault_of_box(&cause, err);
+    if (usage.outcome == BOX_NOT_STARTED)
+        return error_set(err, EIO,
+                         "the sandbox cannot start /bin/true (%s): /usr must be readable by all "
+                         "and not mounted noexec",
+                         g_strerror(usage.exec_errno));
+    if (usage.outcome != BOX_EXITED || usage.exit_status != 0)
+        return error_set(err, EIO,
+                         "/bin/true fails in the sandbox (status %d, signal %d, call \"%s\"): see "
+                         "whether a security module such as AppArmor logs a denial",
+                         usage.exit_status, usage.signal, usage.forbidden_call);
+    return 0;
+}
+
+int workshop_init(struct workshop *workshop, const struct config *config, struct error *err)
+{
+    *workshop = (struct workshop){
+        .config = config,
+        .toolchain = toolchain_new(config->languages, config->cache_dir, config->cache_bytes),
+    };
+    int r = start_box(config, &workshop->box, err);
+    return r < 0 ? r : probe(workshop->box, err);
+}
+
+void workshop_done(struct workshop *workshop)
+{
+    workshop_forget_problems(workshop);
+    g_clear_pointer(&workshop->box, box_free);
+    g_clear_pointer(&workshop->setter_box, box_free);
+    g_clear_pointer(&workshop->toolchain, toolchain_free);
+}
+
+int workshop_start_setter_box(struct workshop *workshop, struct error *err)
+{
+    return workshop->setter_box ? 0 : start_box(workshop->config, &workshop->setter_box, err);
+}
+
+static void loaded_problem_free(void *element)
+{
+    struct loaded_problem *loaded = element;
+    for (guint i = 0; i < loaded->problem->tests->len; i++) {
+        g_clear_pointer(&loaded->tests[i].input.bytes, g_bytes_unref);
+        g_clear_pointer(&loaded->tests[i].answer.bytes, g_bytes_unref);
+    }
+    g_free(loaded->tests);
+    g_free(loaded->revision);
+    problem_free(loaded->problem);
+    g_free(loaded);
+}
+
+void workshop_forget_problems(struct workshop *workshop)
+{
+    g_queue_clear_full(&workshop->problems, loaded_problem_free);
+}
+
+/* Takes the problem out of the queue; another revision of it is dropped. */
+static struct loaded_problem *take_loaded(GQueue *problems, const char *id, const char *dir,
+                                          const char *revision)
+{
+    for (GList *link = problems->head; link; link = link->next) {
+        struct loaded_problem *loaded = link->data;
+        if (!g_str_equal(loaded->problem->id, id))
+            continue;
+        g_queue_delete_link(problems, link);
+        if (g_str_equal(loaded->revision, revision) && g_str_equal(loaded->problem->dir, dir))
+            return loaded;
+        loaded_problem_free(loaded);
+        break;
+    }
+    return NULL;
+}
+
+static void drop_oldest(GQueue *problems)
+{
+    size_t count = 0, tests = 0, bytes = 0;
+    for (GList *link = problems->head; link; link = link->next, count++) {
+        const struct loaded_problem *loaded = link->data;
+        tests += loaded->problem->tests->len;
+        bytes += loaded->kept_bytes;
+        if (count + 1 >= MAX_LOADED_PROBLEMS || tests > MAX_LOADED_TESTS || bytes > MAX_KEPT_BYTES)
+            break;
+    }
+    while (problems->length > count)
+        loaded_problem_free(g_queue_pop_tail(problems));
+}
+
+int workshop_load_problem(struct workshop *workshop, const char *id, const char *dir,
+                          const char *revision, struct loaded_problem **ret_loaded,
+                          struct error *err)
+{
+    struct loaded_problem *loaded = take_loaded(&workshop->problems, id, dir, revision);
+    drop_oldest(&workshop->problems);
+    if (!loaded) {
+        struct problem *problem = NULL;
+        if (problem_load(id, dir, id, workshop->config->languages, &problem, err) < 0) {
+            /* The catalog has loaded this very tree, so it may well be the host that failed. */
+            if (err->code == EINVAL)
+                err->code = FAULT_PROBLEM;
+            return error_wrap(err, "cannot load the problem");
+        }
+        loaded = g_new0(struct loaded_problem, 1);
+        loaded->problem = problem;
+        loaded->revision = g_strdup(revision);
+        loaded->tests = g_new0(struct kept_test, problem->tests->len);
+    }
+    g_queue_push_head(&workshop->problems, loaded);
+    *ret_loaded = loaded;
+    return 0;
+}
