@@ -17,7 +17,8 @@ enum catalog_mode {
     CATALOG_PUBLISH,
     /* To grade without writing to STATE: the trees are temporary, and go with the catalog. */
     CATALOG_PRIVATE,
-    /* Only to look at problems: folders are read in place where possible, with no revision. */
+    /* To look at what the daemon last published, without reading any test data. Where no daemon
+     * has run, the same as CATALOG_PRIVATE. */
     CATALOG_INSPECT,
 };
 
@@ -43,6 +44,9 @@ int catalog_load(const struct config *config, enum catalog_mode mode, struct cat
  * folder or zip. Fails if it is broken, and with ENOENT and a suggestion if it is unknown. */
 int catalog_load_one(const struct config *config, enum catalog_mode mode, const char *name,
                      struct catalog **ret_catalog, struct error *err);
+
+/* A number that changes when CATALOG_INSPECT would give something new. It costs a stat or two. */
+int64_t catalog_stamp(const struct config *config);
 
 void catalog_free(struct catalog *catalog);
 

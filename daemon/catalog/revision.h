@@ -9,19 +9,26 @@ char *revision_dir(const char *state_dir, const struct digest *revision);
 /* A tree that exists is complete. */
 bool revision_exists(const char *state_dir, const struct digest *revision);
 
-/* The manifest of a tree that exists, as the text whose digest is the revision. g_free it. */
-int revision_read_manifest(const char *state_dir, const struct digest *revision, char **ret_text,
-                           size_t *ret_size, struct error *err);
+/* The path of a file's content, or of a manifest by its revision. It exists for as long as a tree
+ * that uses it does. g_free it. */
+char *revision_blob_path(const char *state_dir, const struct digest *digest);
 
-/* Writes the entry's content to fd. The caller of this checks size and digest. */
-typedef int revision_fetch(void *context, const struct manifest_entry *entry, int fd,
+/* The manifest of a tree that exists. */
+int revision_manifest(const char *state_dir, const struct digest *revision,
+                      struct manifest **ret_manifest, struct error *err);
+
+/* Writes the content with this digest to fd. size is -1 for the manifest. */
+typedef int revision_fetch(void *context, const struct digest *digest, int64_t size, int fd,
                            struct error *err);
 
-/* Makes the tree if it is missing, fetching only the contents that no tree has. Fails with EBADMSG
- * if the manifest or a content does not match its digest. Builds may overlap each other. */
-int revision_build(const char *state_dir, const struct digest *revision, const char *manifest_text,
-                   size_t manifest_size, revision_fetch *fetch, void *context, struct error *err);
+/* Makes the tree if it is missing, fetching its manifest and the contents that no tree has. Fails
+ * with EBADMSG if one of them does not match its digest. Imports may overlap each other. */
+int revision_import(const char *state_dir, const struct digest *revision, revision_fetch *fetch,
+                    void *context, struct error *err);
 
-/* Removes every tree that is not in the NULL-terminated list, and what interrupted builds left.
- * Must not overlap a build. */
+/* The revisions whose trees exist, as strings. */
+int revision_list(const char *state_dir, GPtrArray **ret_revisions, struct error *err);
+
+/* Removes every tree that is not in the NULL-terminated list, and what interrupted imports left.
+ * Must not overlap an import. */
 int revision_collect(const char *state_dir, const char *const *keep, struct error *err);

@@ -1,2 +1,2 @@
-judged_library(format USES model PACKAGES yaml-0.1 jansson)
+judged_library(format USES model checker PACKAGES yaml-0.1 jansson)
 judged_embed(format language_defaults languages.yaml)

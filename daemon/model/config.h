@@ -11,13 +11,15 @@ struct language_set;
 struct broker_config {
     char **urls;       /* at least one */
     char *credentials; /* a .creds file */
-    char *user, *password, *password_file;
-    char *token, *token_file;
+    /* Secrets stay in files of their own, because staff and every slot can read this one. */
+    char *user, *password_file;
+    char *token_file;
     bool tls; /* there is a tls key; each of its files is optional */
     char *tls_ca, *tls_cert, *tls_key;
     int64_t lease_us;
     int replicas;
     char *prefix; /* of stream and subject names: letters, digits, - and _ */
+    char *worker_name; /* NULL for the host's name */
 };
 
 struct web_config {
