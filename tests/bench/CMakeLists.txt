@@ -1,0 +1,1 @@
+add_executable(bare bare.c)

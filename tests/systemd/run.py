@@ -1,0 +1,87 @@
+#!/usr/bin/python3
+"""Packages build/, checks the package with lintian, and tests it in a virtual machine."""
+
+import argparse
+import hashlib
+import os
+import platform
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import guest
+
+ROOT = guest.HERE.parents[1]
+BUILD = ROOT / "build"
+
+
+def package_here(work: Path) -> None:
+    subprocess.run(["cpack", "-B", work], cwd=BUILD, check=True, stdout=subprocess.DEVNULL)
+
+
+def package_in(suite: str, work: Path) -> None:
+    """Libraries' names differ between releases, so another release builds its own package."""
+    source = work / "source.tar"
+    subprocess.run(
+        ["git", "archive", "--prefix=source/", "-o", source, "HEAD"], cwd=ROOT, check=True
+    )
+    script = """
+        cd /source
+        daemon/packaging/ensure-packages build package 2>/dev/null
+        cmake -B build
+        cmake --build build --parallel "$(nproc)"
+        cd build
+        cpack
+    """
+    root = work / "root"
+    guest.bootstrap(suite, [], script, root, f"tar-in {shlex.quote(str(source))} /")
+    for package in root.glob("source/build/*.deb"):
+        shutil.copy(package, work)
+    shutil.rmtree(root)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--suite", default="bookworm", help="the guest's Debian release")
+    suite: str = parser.parse_args().suite
+    if os.geteuid() != 0:
+        parser.error("building the guest's disk needs root: use sudo")
+    work = BUILD / "systemd" / suite
+    shutil.rmtree(work, ignore_errors=True)
+    work.mkdir(parents=True)
+
+    if suite == platform.freedesktop_os_release().get("VERSION_CODENAME"):
+        package_here(work)
+    else:
+        package_in(suite, work)
+    (package,) = work.glob("*.deb")
+    subprocess.run(["lintian", "--allow-root", "--fail-on", "error", package], check=True)
+
+    dependencies = subprocess.check_output(
+        ["dpkg-deb", "-f", package, "Depends"], text=True
+    ).strip()
+    recipe = hashlib.sha256(dependencies.encode())
+    for name in ("guest.py", "payload.service"):
+        recipe.update((guest.HERE / name).read_bytes())
+    image = BUILD / "systemd" / f"image-{suite}-{recipe.hexdigest()[:12]}"
+    if not (image / "kernel").exists():
+        guest.build_image(suite, dependencies, image)
+
+    payload = {
+        "judged.deb": package,
+        "test_service.py": guest.HERE / "test_service.py",
+        "tests/bin/probe": BUILD / "tests/bin/probe",
+        "tests/bin/sandbox_test_box": BUILD / "tests/bin/sandbox_test_box",
+    }
+    output = guest.boot(image, payload, work)
+    print(output)
+    if output.endswith("exit status 0\n"):
+        return 0
+    print((work / "console").read_text(errors="replace"))
+    return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

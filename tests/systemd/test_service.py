@@ -1,0 +1,272 @@
+"""Runs as root inside the guest: installs the package and uses it as its users would.
+
+The checks build on one another, in order. The guest's processor is emulated and slow.
+"""
+
+import contextlib
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+import traceback
+import urllib.request
+from pathlib import Path
+
+QUEUE = Path("/var/spool/judged")
+STATE = Path("/var/lib/judged")
+LOG = Path("/var/log/judged/verdicts.jsonl")
+SUM = """\
+limits: {time: 20s, memory: 256MiB}
+checker: tokens
+tests: [{input: "3 4", answer: "7"}]
+"""
+# The probe program obeys its input, so the problem chooses the verdict.
+PROBED = {
+    "AC": "spin 1",
+    "WA": "processes",
+    "TLE": "spin 60000",
+    "MLE": "allocate 500",
+    "RTE": "leave-children 100",
+    "SV": "trace",
+}
+SOURCES = {
+    "sum.cpp": """#include <cstdio>
+        int main() { int a, b; scanf("%d%d", &a, &b); printf("%d", a + b); }""",
+    "sum.py": "print(sum(map(int, input().split())))",
+    "Sum.java": """class Sum { public static void main(String[] x) throws Exception {
+        byte[] text = System.in.readAllBytes();
+        System.out.println(text[0] + text[2] - 2 * '0'); } }""",
+}
+
+
+def sh(command, user=None, succeeds=True):
+    identity = [f"--reuid={user}", f"--regid={user}", "--init-groups"] if user else []
+    done = subprocess.run(
+        ["setpriv", *identity, "sh", "-ec", command],
+        cwd=f"/home/{user}" if user else None,
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode == 0) == succeeds, f"{user}: {command}\n{done.stdout}{done.stderr}"
+    return done.stdout
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 400
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.3)
+    return value
+
+
+def verdict_of(name):
+    """The one record of the file that was dropped under this name."""
+
+    def matches():
+        lines = LOG.read_text().split("\n")[:-1] if LOG.exists() else []
+        return [record for record in map(json.loads, lines) if record["file"] == name]
+
+    (record,) = wait_until(matches)
+    return record
+
+
+def expect(name, verdict, user):
+    record = verdict_of(name)
+    assert (record["verdict"], record["user"]) == (verdict, user), record
+    return record
+
+
+def unit(name, service="judged"):
+    return sh(f"systemctl show --value -p {name} {service}").strip()
+
+
+def add_problem(name, text):
+    (STATE / "problems" / name).mkdir()
+    (STATE / "problems" / name / "problem.yaml").write_text(text)
+
+
+def the_package_starts_a_hardened_service():
+    sh("dpkg -i judged.deb")
+    assert (unit("ActiveState"), unit("UnitFileState")) == ("active", "enabled")
+    assert unit("StatusText") and unit("WatchdogUSec") != "0"
+    assert Path("/proc", unit("MainPID")).owner() == "judged"
+    assert "cgroup v2" in sh("journalctl -u judged")
+    assert (QUEUE / "13913").is_dir() and (QUEUE / "TwoLadders").is_dir()
+    for service in ("judged", "judge-web", "judge-worker"):
+        report = sh(
+            f"systemd-analyze security --offline=yes /usr/lib/systemd/system/{service}.service"
+        )
+        score = float(re.search(r"exposure level for \S+ (\d+\.\d)", report)[1])
+        print(f"  {service}: exposure {score}")
+        assert score <= 2.8
+    for user, group in (("alice", "submit"), ("bob", "submit"), ("carol", "staff")):
+        sh(f"useradd -m -G judged-{group} {user}; install -o {user} tests/bin/probe /home/{user}")
+    sh("useradd -m dave")
+
+
+def workers_hold_no_capability():
+    for pid in sh("pgrep -x judge-slot").split():
+        assert "CapPrm:\t0000000000000000" in Path("/proc", pid, "status").read_text()
+
+
+def a_reload_adds_problems():
+    add_problem("sum", SUM)
+    for verdict, command in PROBED.items():
+        limits = {"time": "1s" if verdict == "TLE" else "20s", "memory": "32MiB"}
+        tests = [{"input": command, "answer": "done"}]
+        add_problem(verdict, json.dumps({"checker": "tokens", "limits": limits, "tests": tests}))
+    pid = unit("MainPID")
+    sh("systemctl reload judged")
+    wait_until((QUEUE / "sum").is_dir)
+    assert unit("MainPID") == pid
+
+
+def an_ordinary_user_gets_each_verdict():
+    for verdict in PROBED:
+        sh(f"cp probe {QUEUE}/{verdict}/{verdict}", "alice")
+    for verdict in PROBED:
+        print(f"  {verdict}: {expect(verdict, verdict, 'alice')['message']}")
+
+
+def private_files_and_folders_are_taken():
+    sh(f"umask 077; cp probe secret; chmod 600 secret; cp -p secret {QUEUE}/AC/", "alice")
+    sh(f"mkdir bob; cp probe bob/own-folder; cp -r bob {QUEUE}/AC/", "bob")
+    sh(
+        f"mkdir erin frank; cp probe erin/e; cp probe frank/f; cp -r erin frank {QUEUE}/AC/",
+        "carol",
+    )
+    for name, user in (("secret", "alice"), ("own-folder", "bob"), ("e", "erin"), ("f", "frank")):
+        expect(name, "AC", user)
+
+
+def nobody_is_credited_as_someone_else():
+    sh(f"mkdir bob; cp probe bob/forged; cp -r bob {QUEUE}/WA/", "alice")
+    assert verdict_of("forged")["user"] == "alice"
+
+
+def submitters_see_only_their_own():
+    sh("systemctl stop judged")
+    sh(f"cp probe {QUEUE}/AC/waiting", "alice")
+    for command in (
+        f"ls {QUEUE}/AC",
+        f"cp probe {QUEUE}/AC/waiting",
+        f"mv probe {QUEUE}/AC/waiting",
+        f"rm -f {QUEUE}/AC/waiting",
+        f"cat {STATE}/problems/sum/problem.yaml",
+        "ls /usr/share/judged/problems",
+        f"ls {STATE}",
+        f"cat {LOG}",
+    ):
+        sh(command, "bob", succeeds=False)
+    sh(f"cp /bin/true {QUEUE}/AC/outsider", "dave", succeeds=False)
+    sh(f"ls {QUEUE}/AC; cat {LOG} {STATE}/problems/*/problem.yaml", "carol")
+    assert "alice" in sh("judgectl log", "carol")
+
+    sh("systemctl start judged")
+    number = expect("waiting", "AC", "alice")["id"]
+    sh(f"judgectl show {number}", "alice")
+    sh(f"judgectl show {number}", "bob", succeeds=False)
+    assert json.loads(sh("judgectl submit AC probe --wait --json", "bob"))["user"] == "bob"
+    assert "alice" not in sh("judgectl log", "bob")
+    sh("judgectl run AC probe", "carol")
+
+
+def the_journal_has_verdicts_with_fields():
+    entries = sh("journalctl -u judged VERDICT=TLE -o json").splitlines()
+    assert len(entries) == 1 and "alice" in json.loads(entries[0])["MESSAGE"]
+
+
+def a_bad_config_leaves_the_old_one_in_force():
+    config = Path("/etc/judged/config.yaml")
+    good, pid = config.read_text(), unit("MainPID")
+    config.write_text(good + "workers: many\n")
+    sh("systemctl reload judged")
+    wait_until(lambda: "config.yaml:" in sh("journalctl -u judged -p warning"))
+    config.write_text(good)
+    sh(f"cp probe {QUEUE}/AC/after-reload", "alice")
+    expect("after-reload", "AC", "alice")
+    assert unit("MainPID") == pid
+
+
+def it_comes_back_after_sigkill():
+    pid = unit("MainPID")
+    sh(f"cp probe {QUEUE}/TLE/interrupted", "alice")
+    os.kill(int(pid), 9)
+    expect("interrupted", "TLE", "alice")
+    assert unit("MainPID") not in (pid, "0")
+
+
+def sources_are_compiled_under_the_unit():
+    for name, text in SOURCES.items():
+        Path("/home/alice", name).write_text(text)
+        sh(f"cp {name} {QUEUE}/sum/", "alice")
+        expect(name, "AC", "alice")
+
+
+def the_pages_are_served():
+    sh("systemctl start judge-web")
+
+    def page():
+        with contextlib.suppress(OSError):
+            return urllib.request.urlopen("http://127.0.0.1:8080/api/submissions").read().decode()
+
+    assert "alice" in wait_until(page)
+
+
+def logs_rotate():
+    sh("logrotate --force /etc/logrotate.d/judged")
+    wait_until(LOG.exists)
+    sh(f"cp probe {QUEUE}/AC/rotated", "alice")
+    expect("rotated", "AC", "alice")
+    assert len(LOG.read_text().splitlines()) == 1
+
+
+def upgrade_and_removal_keep_verdicts():
+    before = sh("judgectl log --json")
+    sh("dpkg -i judged.deb")
+    assert unit("ActiveState") == "active"
+    sh("dpkg --purge judged")
+    sh("pgrep -u judged", succeeds=False)
+    sh("dpkg -i judged.deb")
+    assert sh("judgectl log --json") == before and "rotated" in before
+
+
+def the_sandbox_passes_its_own_tests_on_cgroup_v2():
+    sh("mkdir bin; cp /usr/libexec/judged/judge-box bin/")
+    sh(
+        "systemd-run -q --wait --pipe -p Delegate=yes -p OOMPolicy=continue"
+        " /payload/tests/bin/sandbox_test_box"
+    )
+
+
+CHECKS = [
+    the_package_starts_a_hardened_service,
+    workers_hold_no_capability,
+    a_reload_adds_problems,
+    an_ordinary_user_gets_each_verdict,
+    private_files_and_folders_are_taken,
+    nobody_is_credited_as_someone_else,
+    submitters_see_only_their_own,
+    the_journal_has_verdicts_with_fields,
+    a_bad_config_leaves_the_old_one_in_force,
+    it_comes_back_after_sigkill,
+    sources_are_compiled_under_the_unit,
+    the_pages_are_served,
+    logs_rotate,
+    upgrade_and_removal_keep_verdicts,
+    the_sandbox_passes_its_own_tests_on_cgroup_v2,
+]
+
+if __name__ == "__main__":
+    for check in CHECKS:
+        start = time.monotonic()
+        try:
+            check()
+        except Exception:
+            traceback.print_exc()
+            print(sh("journalctl -u judged -u judge-web -n 60 -o cat"))
+            sys.exit(1)
+        print(f"ok: {check.__name__.replace('_', ' ')} ({time.monotonic() - start:.0f} s)")
+    print(f"systemd: {len(CHECKS)} passed, 0 failed")
