@@ -18,12 +18,11 @@ enum {
 
 void *dispatcher_land(struct dispatcher *dispatcher, struct flight *flight)
 {
-    void *task = flight->claim.task;
+    void *task = flight->task;
     g_hash_table_remove(dispatcher->flights, flight->ticket);
     flight->crew->published--;
-    dispatcher->searching -= flight->claim.job->search;
+    dispatcher->searching -= flight->job->search;
     upload_done(&flight->upload, &dispatcher->upload_budget);
-    g_free(flight->claim.manifest_path);
     g_free(flight->last_death);
     g_free(flight->ticket);
     g_free(flight);
@@ -46,9 +45,10 @@ static void send_notice(struct dispatcher *dispatcher, const char *type, const c
 
 static bool publish_next(struct dispatcher *dispatcher, struct crew *crew)
 {
-    struct dispatcher_claim claim;
-    if (!dispatcher->source->claim(dispatcher->context, (const char *const *)crew->languages,
-                                   &claim))
+    const struct job *claimed = NULL;
+    void *task = dispatcher->source->claim(dispatcher->context,
+                                           (const char *const *)crew->languages, &claimed);
+    if (!task)
         return false;
     if (crew->published >= crew->slots && dispatcher->searching > 0)
         send_notice(dispatcher, "hurry", crew->name);
@@ -56,15 +56,16 @@ static bool publish_next(struct dispatcher *dispatcher, struct crew *crew)
     struct flight *flight = g_new(struct flight, 1);
     *flight = (struct flight){
         .ticket = g_uuid_string_random(),
-        .claim = claim,
+        .task = task,
+        .job = claimed,
         .crew = crew,
         .held_us = g_get_monotonic_time(),
     };
     g_hash_table_insert(dispatcher->flights, flight->ticket, flight);
     crew->published++;
-    dispatcher->searching += claim.job->search;
+    dispatcher->searching += claimed->search;
 
-    struct job job = *claim.job;
+    struct job job = *claimed;
     job.problem_dir = job.file_path = ""; /* a worker has its own */
     json_t *fields = json_pack("{ss so}", "ticket", flight->ticket, "job", job_json_encode(&job));
     stream_publish(dispatcher->stream, crew->name, flight->ticket, wire_encode(fields, NULL, 0));

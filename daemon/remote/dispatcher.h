@@ -5,24 +5,20 @@
 #include <jansson.h>
 #include <uv.h>
 
+#include "base/digest.h"
 #include "base/error.h"
 #include "model/config.h"
 #include "model/job.h"
 
 struct dispatcher;
 
-/* A claimed job. What it points to lasts until its task ends. */
-struct dispatcher_claim {
-    void *task;
-    const struct job *job;
-    char *manifest_path; /* the dispatcher frees it */
-};
-
 /* Each task ends in exactly one of finish, release, fail and give_up. JSON is borrowed. None of
  * these may call the dispatcher, except for dispatcher_status. */
 struct dispatcher_source {
-    /* The next job that needs only these languages. False if there is none. */
-    bool (*claim)(void *context, const char *const *languages, struct dispatcher_claim *ret_claim);
+    /* The task of the next job that needs only these languages, or NULL. The job lasts as long. */
+    void *(*claim)(void *context, const char *const *languages, const struct job **ret_job);
+    /* The path of a problem's file or manifest, to g_free. */
+    char *(*locate)(void *context, const struct digest *digest);
     void (*progress)(void *task, json_t *progress);
     void (*finish)(void *task, json_t *result, const char *worker);
     void (*release)(void *task); /* at no cost to the job */

@@ -110,7 +110,7 @@ static void forward_progress(struct dispatcher *dispatcher, struct flight *fligh
         !wire_is_name(stage) || done < 0 || done > total || total > INT_MAX)
         return;
     json_auto_t *progress = json_pack("{ss sI sI}", "stage", stage, "done", done, "total", total);
-    dispatcher->source->progress(flight->claim.task, progress);
+    dispatcher->source->progress(flight->task, progress);
 }
 
 static void on_progress(void *context, const struct link_message *message)
@@ -121,7 +121,7 @@ static void on_progress(void *context, const struct link_message *message)
     if (!flight)
         return;
 
-    int64_t id = flight->claim.job->id;
+    int64_t id = flight->job->id;
     const char *returned = wire_text(&news, "returned"), *died = wire_text(&news, "died");
     json_auto_t *reason = returned || died ? wire_reason(returned ?: died) : NULL;
     if (returned) {
@@ -141,9 +141,23 @@ static void on_fetch(void *context, const struct link_message *message)
     struct dispatcher *dispatcher = context;
     cleanup_wire_message struct wire_message request = {0};
     struct flight *flight = open_message(dispatcher, message, &request);
-    if (flight && may_reply(dispatcher, message))
-        file_server_answer(dispatcher->files, &request, message->reply, flight->claim.job,
-                           flight->claim.manifest_path);
+    if (!flight || !may_reply(dispatcher, message))
+        return;
+
+    const char *hex;
+    struct digest digest;
+    json_int_t offset, max_bytes;
+    if (json_unpack(request.fields, "{ss sI sI}", "sha256", &hex, "offset", &offset, "max",
+                    &max_bytes) < 0 ||
+        !digest_parse(hex, &digest) || offset < 0 || offset > INT64_MAX / 2 || max_bytes <= 0) {
+        answer(dispatcher, message, json_pack("{ss}", "error", "malformed request for a file"));
+        return;
+    }
+    g_autofree char *path = strcmp(hex, flight->job->sha256) == 0
+                                ? g_strdup(flight->job->file_path)
+                                : dispatcher->source->locate(dispatcher->context, &digest);
+    file_server_send(dispatcher->files, flight->ticket, message->reply, path, offset,
+                     (size_t)max_bytes);
 }
 
 static void on_result(void *context, const struct link_message *message)

@@ -10,7 +10,8 @@
 /* A job that is published and has no result yet. */
 struct flight {
     char *ticket;
-    struct dispatcher_claim claim;
+    void *task;
+    const struct job *job;
     struct crew *crew;
     int64_t sequence; /* in the stream; 0 until the broker confirms it */
     int64_t held_us;  /* when it was published, or a worker last said that it has it */

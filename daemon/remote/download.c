@@ -78,11 +78,10 @@ static int ask_once(struct downloader *downloader, const struct download *downlo
     if (g_atomic_int_get(&downloader->cancelled))
         return error_set(err, ECANCELED, "the worker is stopping");
 
-    json_t *fields = json_pack("{ss ss sI sI}", "ticket", download->ticket, "part", download->part,
-                               "offset", (json_int_t)offset, "max",
+    json_t *fields = json_pack("{ss ss sI sI}", "ticket", download->ticket, "sha256",
+                               download->digest->hex, "offset", (json_int_t)offset, "max",
                                (json_int_t)connection_chunk_bytes(downloader->connection));
-    const char *path = download->path ?: "";
-    g_autoptr(GBytes) request = wire_encode(fields, path, strlen(path));
+    g_autoptr(GBytes) request = wire_encode(fields, NULL, 0);
     size_t size;
     const void *data = g_bytes_get_data(request, &size);
     natsStatus status =
@@ -128,7 +127,6 @@ int downloader_fetch(struct downloader *downloader, const struct download *downl
 {
     for (int64_t offset = 0, size = download->max_bytes; offset < size;)
         if (fetch_chunk(downloader, download, fd, &offset, &size, err) < 0)
-            return error_wrap(err, "cannot fetch %s%s", download->path ? "" : "the ",
-                              download->path ?: download->part);
+            return error_wrap(err, "cannot fetch %.12s", download->digest->hex);
     return 0;
 }

@@ -2,6 +2,7 @@
  * that a large file never delays a lease. One thread at a time may fetch. */
 #pragma once
 
+#include "base/digest.h"
 #include "base/error.h"
 #include "model/config.h"
 
@@ -9,8 +10,7 @@ struct downloader;
 
 struct download {
     const char *ticket;
-    const char *part; /* "submission", "manifest" or "problem" */
-    const char *path; /* within the problem, or NULL */
+    const struct digest *digest;
     int64_t max_bytes;
 };
 

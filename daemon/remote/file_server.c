@@ -6,6 +6,7 @@
 
 #include "base/fd.h"
 #include "base/file.h"
+#include "remote/wire.h"
 
 /* Each worker asks for one chunk at a time, so this is only reached by a flood. */
 enum {
@@ -87,39 +88,9 @@ static void send_chunk(uv_work_t *work, int status)
     g_free(read);
 }
 
-/* A problem's tree has no links, so only .. could lead out of it. */
-static char *path_in_problem(const char *problem_dir, const struct wire_message *request)
+void file_server_send(struct file_server *server, const char *ticket, const char *reply,
+                      const char *path, off_t offset, size_t max_bytes)
 {
-    if (request->size == 0 || request->size >= PATH_MAX || memchr(request->bytes, 0, request->size))
-        return NULL;
-    g_autofree char *path = g_strndup(request->bytes, request->size);
-    g_auto(GStrv) names = g_strsplit(path, "/", -1);
-    if (g_strv_contains((const char *const *)names, ".."))
-        return NULL;
-    return g_strconcat(problem_dir, "/", path, NULL);
-}
-
-static char *locate(const struct wire_message *request, const struct job *job,
-                    const char *manifest_path)
-{
-    const char *part = wire_text(request, "part");
-    if (g_strcmp0(part, "submission") == 0)
-        return g_strdup(job->file_path);
-    if (g_strcmp0(part, "manifest") == 0)
-        return g_strdup(manifest_path);
-    return g_strcmp0(part, "problem") == 0 ? path_in_problem(job->problem_dir, request) : NULL;
-}
-
-void file_server_answer(struct file_server *server, const struct wire_message *request,
-                        const char *reply, const struct job *job, const char *manifest_path)
-{
-    json_int_t offset, max_bytes;
-    g_autofree char *path = locate(request, job, manifest_path);
-    if (!path || json_unpack(request->fields, "{sI sI}", "offset", &offset, "max", &max_bytes) ||
-        offset < 0 || offset > INT64_MAX / 2 || max_bytes <= 0) {
-        refuse(server, reply, "malformed request for a file");
-        return;
-    }
     if (server->reads >= MAX_READS) {
         refuse(server, reply, "the daemon has too many files to send");
         return;
@@ -129,11 +100,11 @@ void file_server_answer(struct file_server *server, const struct wire_message *r
     *read = (struct read){
         .work.data = read,
         .server = g_rc_box_acquire(server),
-        .ticket = g_strdup(wire_text(request, "ticket")),
+        .ticket = g_strdup(ticket),
         .reply = g_strdup(reply),
-        .path = g_steal_pointer(&path),
+        .path = g_strdup(path),
         .offset = offset,
-        .max_bytes = MIN((size_t)max_bytes, link_chunk_bytes(server->link)),
+        .max_bytes = MIN(max_bytes, link_chunk_bytes(server->link)),
     };
     server->reads++;
     uv_queue_work(server->loop, &read->work, read_chunk, send_chunk);

@@ -1,9 +1,7 @@
 /* Answers workers' requests for a job's files, reading the disk off the loop. */
 #pragma once
 
-#include "model/job.h"
 #include "remote/link.h"
-#include "remote/wire.h"
 
 struct file_server;
 
@@ -15,6 +13,6 @@ struct file_server *file_server_new(uv_loop_t *loop, struct link *link,
 /* Nothing is sent or called afterwards. */
 void file_server_stop(struct file_server *server);
 
-/* Answers a fetch message about this job. Only the job's own files can be had. */
-void file_server_answer(struct file_server *server, const struct wire_message *request,
-                        const char *reply, const struct job *job, const char *manifest_path);
+/* Answers a fetch message with a chunk of this file. */
+void file_server_send(struct file_server *server, const char *ticket, const char *reply,
+                      const char *path, off_t offset, size_t max_bytes);

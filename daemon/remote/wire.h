@@ -11,8 +11,7 @@
  *                                   -> lease_ms, and crew once its consumer exists; or error
  *   progress  worker tells          ticket, and one of: stage, done and total; died (why), which
  *                                   goes with a negative ack; returned (why), at no cost to the job
- *   fetch     worker asks           ticket, part ("submission", "manifest" or "problem"), offset,
- *                                   max; the bytes are a path in the problem
+ *   fetch     worker asks           ticket, sha256, offset, max
  *                                   -> size (of the whole) and bytes; or error
  *   result    worker asks           ticket, worker, sha256, size, offset; bytes of a result's JSON
  *                                   -> next (the offset to go on from), or done (true)

@@ -24,4 +24,4 @@ json_t *service_remote_status(const struct service_remote *remote);
 /* Whether a machine with these languages has the submission's, and those of the problem's own
  * programs. */
 bool service_remote_suits(struct scheduler *scheduler, const char *const *languages,
-                          const char *problem, const char *language);
+                          const char *problem_id, const char *language);
