@@ -32,13 +32,10 @@ int connection_error(struct error *err, natsStatus status, const char *what)
     return error_set(err, ECOMM, "%s: %s", what, after_place ? after_place + 3 : text);
 }
 
-static int read_secret(const char *inline_text, const char *path, char **ret_secret,
-                       struct error *err)
+static int read_secret(const char *path, char **ret_secret, struct error *err)
 {
-    if (!path) {
-        *ret_secret = g_strdup(inline_text);
+    if (!path)
         return 0;
-    }
     g_autofree char *text = NULL;
     if (file_read(AT_FDCWD, path, MAX_SECRET_BYTES, &text, NULL, err) < 0)
         return error_wrap(err, "broker");
@@ -62,8 +59,8 @@ static int set_credentials(natsOptions *options, const struct broker_config *bro
                            struct error *err)
 {
     g_autofree char *password = NULL, *token = NULL, *credentials = NULL;
-    if (read_secret(broker->password, broker->password_file, &password, err) < 0 ||
-        read_secret(broker->token, broker->token_file, &token, err) < 0)
+    if (read_secret(broker->password_file, &password, err) < 0 ||
+        read_secret(broker->token_file, &token, err) < 0)
         return -err->code;
     if (broker->credentials &&
         file_read(AT_FDCWD, broker->credentials, MAX_SECRET_BYTES, &credentials, NULL, err) < 0)

@@ -5,7 +5,10 @@
 #include "remote/upload.h"
 #include "unit.h"
 
-enum { BUDGET_BYTES = 1000, PATIENCE_US = 100 };
+enum {
+    BUDGET_BYTES = 1000,
+    PATIENCE_US = 100
+};
 
 struct transfer {
     struct upload upload;
