@@ -34,8 +34,15 @@ const struct builtin_generator *builtin_find_generator(const struct builtin_prob
 void builtin_generate(const struct builtin_generator *generator, uint64_t seed, uint64_t index,
                       struct builtin_input *ret_input)
 {
-    struct rng rng = rng_new(seed, index);
-    generator->generate(&rng, ret_input);
+    *ret_input = builtin_input_for(generator, seed + index);
+}
+
+struct builtin_input builtin_input_for(const struct builtin_generator *generator, uint64_t seed)
+{
+    struct rng rng = rng_new(seed);
+    struct builtin_input input;
+    generator->generate(&rng, &input);
+    return input;
 }
 
 void builtin_input_append(struct builtin_input *input, int64_t value, char separator)

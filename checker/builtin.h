@@ -49,6 +49,7 @@ const struct builtin_problem *builtin_find(const char *name);
 const struct builtin_generator *builtin_find_generator(const struct builtin_problem *problem,
                                                        const char *name);
 
-/* The index-th valid input of a seed's series. It is the same on every machine. */
+/* A valid input, which is the same on every machine. */
+struct builtin_input builtin_input_for(const struct builtin_generator *generator, uint64_t seed);
 void builtin_generate(const struct builtin_generator *generator, uint64_t seed, uint64_t index,
                       struct builtin_input *ret_input);

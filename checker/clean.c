@@ -31,11 +31,12 @@ bool clean_is_needed(struct span text)
 size_t clean_text(struct span text, char *buffer)
 {
     text = clean_skip_bom(text);
+    bool is_open = text.size > 0 && text.data[text.size - 1] != '\n';
     size_t size = 0;
     for (size_t i = 0; i < text.size; i++)
         if (!is_line_end_cr(text.data + i, text.data + text.size))
             buffer[size++] = text.data[i];
-    if (size > 0 && buffer[size - 1] != '\n')
+    if (is_open)
         buffer[size++] = '\n';
     return size;
 }

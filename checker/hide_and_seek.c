@@ -99,6 +99,9 @@ static enum check_verdict check_path(struct hide_and_seek trip, int64_t moves, s
     scan_space(&output);
     if (made < moves && output.size > 0)
         return scan_explain_integer(output, "the next position", why);
+    if (at != trip.to && output.size > 0)
+        return check_wrong(why, "the count is %" PRId64 ", but the path goes on from %" PRId64,
+                           moves, at);
     if (at != trip.to)
         return check_wrong(
             why, "after %" PRId64 " move%s the path is at %" PRId64 ", not at K = %" PRId64, made,

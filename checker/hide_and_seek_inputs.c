@@ -52,8 +52,9 @@ static void generate_far(struct rng *rng, struct builtin_input *ret_input)
 /* Near K * 3 / 2^i, where one doubling more and one fewer cost about the same. */
 static void generate_close_call(struct rng *rng, struct builtin_input *ret_input)
 {
-    int64_t to = rng_any_size(rng, MAX);
-    int64_t from = to * 3 >> rng_between(rng, 2, 8);
+    int64_t to = rng_between(rng, MAX / 2, MAX);
+    to >>= rng_between(rng, 0, 9);
+    int64_t from = to * 3 >> rng_between(rng, 2, 6);
     write_trip(from + rng_between(rng, -2, 2), to, ret_input);
 }
 

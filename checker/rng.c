@@ -10,10 +10,9 @@ static uint64_t next(struct rng *rng)
     return z ^ (z >> 31);
 }
 
-struct rng rng_new(uint64_t seed, uint64_t index)
+struct rng rng_new(uint64_t seed)
 {
     struct rng rng = {seed};
-    rng.state = next(&rng) + index;
     rng.state = next(&rng);
     return rng;
 }

@@ -10,7 +10,7 @@ struct rng {
     uint64_t state;
 };
 
-struct rng rng_new(uint64_t seed, uint64_t index);
+struct rng rng_new(uint64_t seed);
 /* From low to high, both included. */
 int64_t rng_between(struct rng *rng, int64_t low, int64_t high);
 /* From 0 to high, with each number of binary digits about as likely as any other. */

@@ -21,7 +21,7 @@ static const char usage[] =
     "Usage: judge-check CHECKER INPUT ANSWER FEEDBACK_DIR [FLAG...] < OUTPUT\n"
     "       judge-check CHECKER --solve < INPUT\n"
     "       judge-check CHECKER --validate < INPUT\n"
-    "       judge-check CHECKER --generate GENERATOR [SEED [INDEX]]\n"
+    "       judge-check CHECKER --generate GENERATOR SEED\n"
     "\n"
     "Checks an output as an ICPC validator does: exits 42 if it is right and 43 if it is\n"
     "wrong, with the reason on stderr and in FEEDBACK_DIR/judgemessage.txt. Exit 2 is a fault.\n"
@@ -176,16 +176,12 @@ static uint64_t read_number(const char *what, const char *word)
     return (uint64_t)value;
 }
 
-/* args: GENERATOR [SEED [INDEX]] */
-static int generate(const struct builtin_problem *problem, int count, const char *const *args)
+static int generate(const struct builtin_problem *problem, const char *name, const char *seed)
 {
-    const struct builtin_generator *generator = builtin_find_generator(problem, args[0]);
+    const struct builtin_generator *generator = builtin_find_generator(problem, name);
     if (!generator)
-        fail("%s has no generator %s; --help lists them", problem->name, quote(args[0]).text);
-    uint64_t seed = count > 1 ? read_number("SEED", args[1]) : 1;
-    uint64_t index = count > 2 ? read_number("INDEX", args[2]) : 0;
-    struct builtin_input input;
-    builtin_generate(generator, seed, index, &input);
+        fail("%s has no generator %s; --help lists them", problem->name, quote(name).text);
+    struct builtin_input input = builtin_input_for(generator, read_number("SEED", seed));
     fputs(input.data, stdout);
     return EXIT_SUCCESS;
 }
@@ -224,8 +220,8 @@ static int run(int argc, const char *const *argv)
         return solve(need_problem(argv[1], argv[2]));
     if (argc == 3 && strcmp(argv[2], "--validate") == 0)
         return validate(need_problem(argv[1], argv[2]));
-    if (argc >= 4 && argc <= 6 && strcmp(argv[2], "--generate") == 0)
-        return generate(need_problem(argv[1], argv[2]), argc - 3, argv + 3);
+    if (argc == 5 && strcmp(argv[2], "--generate") == 0)
+        return generate(need_problem(argv[1], argv[2]), argv[3], argv[4]);
     if (argc >= 5 && strncmp(argv[2], "--", 2) != 0)
         return check(argv[1], argv + 2);
     print_usage(stderr);

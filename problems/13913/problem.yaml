@@ -30,6 +30,7 @@ tests:
   - {name: forward-then-double, input: "4 10"}
   - {name: double-then-forward, input: "3 7"}
   - {name: double-then-back, input: "4 7"}
+  - {name: forward-double-forward, input: "4 11"}
   - {name: back-double-back, input: "10 17"}
   - {name: back-then-double-twice, input: "6 16"}
   - {name: overshoot-midway, input: "4 28"}
@@ -39,7 +40,7 @@ tests:
   - {name: back-twenty, input: "20 0"}
   - {name: sample-reversed, input: "17 5"}
   - {name: equal-256, input: "256 256"}
-  - {generate: small, count: 18, seed: 100}
+  - {generate: small, count: 17, seed: 106}
   - {generate: medium, count: 8, seed: 200}
   - {generate: close-call, count: 16, seed: 300}
 

@@ -24,10 +24,10 @@ int main(void)
     for (int at = n; at != k; at = deque[front++]) {
         if (reach(2 * at, at))
             deque[--front] = 2 * at;
-        if (reach(at + 1, at))
-            deque[back++] = at + 1;
         if (reach(at - 1, at))
             deque[back++] = at - 1;
+        if (reach(at + 1, at))
+            deque[back++] = at + 1;
     }
     for (int i = length[k], at = k; i > 0; i--, at = came_from[at])
         path[i] = at;
