@@ -62,8 +62,7 @@ static int generate_builtin(const struct problem *problem, const char *name, uin
         builtin ? builtin_find_generator(builtin, name) : NULL;
     if (!generator)
         return error_set(err, FAULT_PROBLEM, "the checker has no generator named %s", name);
-    struct builtin_input input;
-    builtin_generate(generator, seed, 0, &input);
+    struct builtin_input input = builtin_input_for(generator, seed);
     *ret_input = blob_of_bytes(g_bytes_new(input.data, input.size));
     return 0;
 }

@@ -78,6 +78,7 @@ int session_build_tool(struct session *session, const char *role, const struct p
         int r = workshop_start_setter_box(workshop, err);
         if (r == 0)
             r = toolchain_build(workshop->toolchain, workshop->setter_box, &request, &build, err);
+        session->lacked_language = build.language_missing;
         if (r < 0)
             return r;
         if (!build.executable)

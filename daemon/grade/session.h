@@ -17,6 +17,7 @@ struct session {
     const struct problem *problem;
     GHashTable *tools;                /* struct program to struct executable */
     const struct executable *mounted; /* if the setter's box shows it and nothing else */
+    bool lacked_language;             /* that is why the last build failed */
     int64_t deadline_us;              /* monotonic, for the setter's programs; 0 for none */
 };
 

@@ -1,0 +1,96 @@
+#include "setter/verify.h"
+
+#include "grade/fault.h"
+#include "grade/time_limit.h"
+#include "setter/verifier.h"
+
+static void clear_solution(void *element)
+{
+    struct solution_report *solution = element;
+    g_free(solution->expected);
+    g_free(solution->reason);
+    g_free(solution->message);
+}
+
+void verification_init(struct verification *report)
+{
+    *report = (struct verification){
+        .errors = g_ptr_array_new_with_free_func(g_free),
+        .warnings = g_ptr_array_new_with_free_func(g_free),
+        .solutions = g_array_new(FALSE, FALSE, sizeof(struct solution_report)),
+    };
+    g_array_set_clear_func(report->solutions, clear_solution);
+}
+
+int verifier_note(struct verifier *verifier, int r, const struct error *err)
+{
+    if (r != -FAULT_PROBLEM)
+        return r;
+    g_ptr_array_add(verifier->report->errors, g_strdup(err->message));
+    return 0;
+}
+
+static int check_solutions(struct verifier *verifier, struct error *err)
+{
+    const struct problem *problem = verifier->session.problem;
+    struct verification *report = verifier->report;
+    report->time_limit_derived = problem->limits.cpu_us == 0;
+    if (report->time_limit_derived)
+        verifier->progress(problem->id, "working out the time limit", 0, 0);
+    struct limits limits;
+    int r = time_limit_resolve(&verifier->session, &limits, err);
+    if (r < 0)
+        return verifier_note(verifier, r, err);
+    report->time_limit_us = limits.cpu_us;
+
+    for (guint i = 0; r == 0 && i < problem->solutions->len; i++)
+        r = verifier_check_solution(verifier, problem->solutions->pdata[i], &limits, err);
+    if (problem->solutions->len == 0)
+        g_ptr_array_add(report->warnings, g_strdup("it has no example solutions to try"));
+    return r;
+}
+
+static int check(struct verifier *verifier, struct error *err)
+{
+    int r = verifier_check_data(verifier, err);
+    /* In a package an invalid input stops nothing; in our own problem it makes every verdict JE. */
+    bool hopeless = verifier->report->errors->len > 0 &&
+                    verifier->session.problem->format == PROBLEM_FORMAT_JUDGED;
+    return r < 0 || hopeless ? r : check_solutions(verifier, err);
+}
+
+int verify_problem(struct grader *grader, const struct problem *problem, const char *revision,
+                   verify_progress *progress, struct verification *report, struct error *err)
+{
+    report->tests = (int)problem->tests->len;
+    report->time_limit_us = problem->limits.cpu_us;
+    for (guint i = 0; i < problem->warnings->len; i++)
+        g_ptr_array_add(report->warnings, g_strdup(problem->warnings->pdata[i]));
+
+    struct verifier verifier = {.report = report, .progress = progress};
+    int r = session_init(&verifier.session, grader_workshop(grader), problem->id, problem->dir,
+                         revision, err);
+    r = r < 0 ? verifier_note(&verifier, r, err) : check(&verifier, err);
+    session_done(&verifier.session);
+    return r;
+}
+
+int verification_count(const struct verification *report, enum solution_status status)
+{
+    int count = 0;
+    for (guint i = 0; i < report->solutions->len; i++)
+        count += g_array_index(report->solutions, struct solution_report, i).status == status;
+    return count;
+}
+
+bool verification_passed(const struct verification *report)
+{
+    return report->errors->len == 0 && verification_count(report, SOLUTION_MISMATCH) == 0;
+}
+
+void verification_done(struct verification *report)
+{
+    g_clear_pointer(&report->errors, g_ptr_array_unref);
+    g_clear_pointer(&report->warnings, g_ptr_array_unref);
+    g_clear_pointer(&report->solutions, g_array_unref);
+}

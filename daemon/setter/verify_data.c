@@ -1,0 +1,134 @@
+/* The setter's programs, and each test's input and answer. */
+#include "grade/checking.h"
+#include "grade/fault.h"
+#include "grade/material.h"
+#include "grade/produce.h"
+#include "setter/verifier.h"
+
+enum {
+    MAX_ERRORS = 20,
+};
+
+static int build(struct verifier *verifier, const char *role, const struct program *program,
+                 struct error *err)
+{
+    const struct executable *executable;
+    int r = program ? session_build_tool(&verifier->session, role, program, &executable, err) : 0;
+    return verifier_note(verifier, r, err);
+}
+
+/* A package is graded without its input validators, so one in a language that is not installed is
+ * no error. */
+static int build_validator(struct verifier *verifier, const struct program *program,
+                           bool *ret_usable, struct error *err)
+{
+    struct session *session = &verifier->session;
+    const struct executable *executable;
+    int r = session_build_tool(session, "validator", program, &executable, err);
+    *ret_usable = r == 0;
+    if (r != -FAULT_PROBLEM || !session->lacked_language ||
+        session->problem->format == PROBLEM_FORMAT_JUDGED)
+        return verifier_note(verifier, r, err);
+    g_ptr_array_add(verifier->report->warnings, g_strconcat("skipped: ", err->message, NULL));
+    return 0;
+}
+
+static int build_all(struct verifier *verifier, bool *usable_validators, struct error *err)
+{
+    const struct problem *problem = verifier->session.problem;
+    verifier->progress(problem->id, "building its programs", 0, 0);
+    int r = build(verifier, "reference", problem->reference, err);
+    if (r == 0)
+        r = build(verifier, "interactor", problem->interactor, err);
+    for (guint i = 0; r == 0 && i < problem->checker.programs->len; i++)
+        r = build(verifier, "checker", problem->checker.programs->pdata[i], err);
+    for (guint i = 0; r == 0 && i < problem->generators->len; i++) {
+        const struct generator *generator = problem->generators->pdata[i];
+        r = build(verifier, "generator", generator->program, err);
+    }
+    for (guint i = 0; r == 0 && i < problem->validators->len; i++) {
+        const struct input_validator *validator = problem->validators->pdata[i];
+        r = build_validator(verifier, validator->program, &usable_validators[i], err);
+    }
+    return r;
+}
+
+static int validate(struct verifier *verifier, const struct test *test, struct blob *input,
+                    const bool *usable_validators, struct error *err)
+{
+    struct session *session = &verifier->session;
+    bool checked = produce_builtin(session->problem) != NULL;
+    int r = checked ? material_validate(session, test, input, err) : 0;
+    for (size_t i = 0; r == 0 && i < session->problem->validators->len; i++) {
+        if (usable_validators[i])
+            r = material_validate_with(session, test, i, input, err);
+        checked |= usable_validators[i];
+    }
+    verifier->report->validated += checked && r == 0;
+    return r;
+}
+
+/* Where the setter wrote an answer down and the problem can also compute one, the two must agree.
+ * A checker program's answers need not be outputs, so they are left alone. */
+static int cross_check(struct session *session, const struct test_case *test_case,
+                       struct error *err)
+{
+    const struct problem *problem = session->problem;
+    bool builtin = produce_builtin(problem) != NULL;
+    if (test_case->test->answer.kind == TEST_DATA_NONE || (!builtin && !problem->reference) ||
+        problem->checker.programs->len > 0 || problem->interactor)
+        return 0;
+
+    g_autoptr(Blob) computed = NULL;
+    cleanup_outcome struct outcome outcome = {0};
+    int r =
+        builtin ? 0 : produce_answer(session, test_case->test, test_case->input, &computed, err);
+    if (r == 0)
+        r = checking_judge(session, test_case, builtin ? test_case->answer : computed, &outcome,
+                           err);
+    if (r < 0 || outcome.verdict == VERDICT_AC)
+        return r;
+    return error_set(err, FAULT_PROBLEM, "%s: %s",
+                     builtin ? "the checker rejects the test's answer"
+                             : "the reference disagrees with the test's answer",
+                     outcome.message);
+}
+
+static int check_test(struct verifier *verifier, const struct test *test,
+                      const bool *usable_validators, struct error *err)
+{
+    struct session *session = &verifier->session;
+    g_autoptr(Blob) input = NULL;
+    g_autoptr(Blob) answer = NULL;
+    int r = material_input(session, test, &input, err);
+    if (r == 0)
+        r = validate(verifier, test, input, usable_validators, err);
+    if (r == 0)
+        r = material_answer(session, test, input, &answer, err);
+    if (r == 0)
+        r = cross_check(session, &(struct test_case){test, input, answer}, err);
+    return r < 0 ? verifier_note(verifier, error_wrap(err, "test %s", test->name), err) : 0;
+}
+
+int verifier_check_data(struct verifier *verifier, struct error *err)
+{
+    const struct problem *problem = verifier->session.problem;
+    struct verification *report = verifier->report;
+    g_autofree bool *usable_validators = g_new0(bool, problem->validators->len + 1);
+    int r = build_all(verifier, usable_validators, err);
+    if (r < 0 || report->errors->len > 0)
+        return r;
+
+    for (guint i = 0; r == 0 && i < problem->tests->len; i++) {
+        if (report->errors->len == MAX_ERRORS) {
+            g_ptr_array_add(report->errors, g_strdup_printf("%u more tests were not checked",
+                                                            problem->tests->len - i));
+            break;
+        }
+        verifier->progress(problem->id, "checking the tests", (int)i, report->tests);
+        r = check_test(verifier, problem->tests->pdata[i], usable_validators, err);
+    }
+    if (report->validated == 0 && report->errors->len == 0)
+        g_ptr_array_add(report->warnings, g_strdup("no validator checks its inputs"));
+    return r;
+}
