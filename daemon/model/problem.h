@@ -79,7 +79,7 @@ struct test_data {
     const char *path; /* FILE; as the setter saved it, see problem.raw_tests */
     size_t size;      /* TEXT and FILE */
     const struct generator *generator;
-    uint64_t seed, index; /* as builtin_generate takes them; a program's SEED is their sum */
+    uint64_t seed;
 };
 
 /* What becomes of score.txt and score_multiplier.txt, or testlib's points, on an accepted test. */

@@ -1,0 +1,240 @@
+#include "format/problem_loader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "base/units.h"
+
+enum {
+    MAX_WARNINGS = 100
+};
+
+const char *loader_keep(struct loader *loader, const char *text)
+{
+    return problem_own(loader->problem, g_strdup(text));
+}
+
+const char *loader_join(struct loader *loader, const char *folder, const char *name)
+{
+    return problem_own(loader->problem, g_build_filename(folder, name, NULL));
+}
+
+const char *loader_path(struct loader *loader, const char *name)
+{
+    return loader_join(loader, loader->problem->dir, name);
+}
+
+static struct stat inspect(const struct loader *loader, const char *name)
+{
+    g_autofree char *path = g_build_filename(loader->problem->dir, name, NULL);
+    struct stat st;
+    return stat(path, &st) == 0 ? st : (struct stat){0};
+}
+
+int64_t loader_file_size(const struct loader *loader, const char *name)
+{
+    struct stat st = inspect(loader, name);
+    return S_ISREG(st.st_mode) ? st.st_size : -1;
+}
+
+bool loader_has_file(const struct loader *loader, const char *name)
+{
+    return loader_file_size(loader, name) >= 0;
+}
+
+bool loader_has_folder(const struct loader *loader, const char *name)
+{
+    return S_ISDIR(inspect(loader, name).st_mode);
+}
+
+int loader_list(struct loader *loader, const char *name, GPtrArray **ret_names)
+{
+    g_autoptr(GPtrArray) all = NULL;
+    g_autofree char *path = g_build_filename(loader->problem->dir, name, NULL);
+    if (loader_has_folder(loader, name) && file_list(AT_FDCWD, path, &all, loader->err) < 0)
+        return -loader->err->code;
+    *ret_names = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; all && i < all->len; i++) {
+        const char *entry = all->pdata[i];
+        if (entry[0] != '.' && !g_str_has_suffix(entry, "~"))
+            g_ptr_array_add(*ret_names, g_steal_pointer(&all->pdata[i]));
+    }
+    return 0;
+}
+
+int loader_read_yaml(struct loader *loader, const char *name, struct node **ret_root)
+{
+    int64_t size = loader_file_size(loader, name);
+    if (size < 0)
+        return 0;
+    if (size > NODE_MAX_FILE_BYTES)
+        return loader_fail(loader, name, "it is %s; the limit is %s", units_size(size).text,
+                           units_size(NODE_MAX_FILE_BYTES).text);
+    g_autofree char *path = g_build_filename(loader->problem->dir, name, NULL);
+    g_autofree char *shown = g_build_filename(loader->display_dir, name, NULL);
+    return node_load(path, shown, ret_root, loader->err);
+}
+
+static char *describe(const struct loader *loader, const char *name, const char *format,
+                      va_list args) __attribute__((format(printf, 3, 0)));
+
+static char *describe(const struct loader *loader, const char *name, const char *format,
+                      va_list args)
+{
+    g_autofree char *shown = g_build_filename(loader->display_dir, name, NULL);
+    g_autofree char *cause = g_strdup_vprintf(format, args);
+    g_autofree char *message = g_strconcat(shown, ": ", cause, NULL);
+    return text_line(message);
+}
+
+int(loader_fail)(struct loader *loader, const char *name, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *message = describe(loader, name, format, args);
+    va_end(args);
+    return error_set(loader->err, EINVAL, "%s", message);
+}
+
+void loader_warn(struct loader *loader, const char *name, const char *format, ...)
+{
+    if (loader->problem->warnings->len >= MAX_WARNINGS)
+        return;
+    va_list args;
+    va_start(args, format);
+    g_ptr_array_add(loader->problem->warnings, describe(loader, name, format, args));
+    va_end(args);
+}
+
+int loader_as_text(struct loader *loader, const struct node *node, const char **ret_text)
+{
+    char *text = NULL;
+    int r = node_as_string(node, &text, loader->err);
+    if (text)
+        *ret_text = problem_own(loader->problem, text);
+    return r;
+}
+
+int loader_as_words(struct loader *loader, const struct node *node, const char *const **ret_words)
+{
+    char **words = NULL;
+    int r = node_as_words(node, &words, loader->err);
+    if (words)
+        *ret_words = problem_own_list(loader->problem, words);
+    return r;
+}
+
+int loader_as_pattern(struct loader *loader, const struct node *node, const char **ret_name)
+{
+    if (!node)
+        return 0;
+    g_autofree char *written = NULL;
+    if (node_as_string(node, &written, loader->err) < 0)
+        return node_expected(node, "a path", loader->err);
+    /* A backslash is how the separator is typed on Windows. */
+    g_auto(GStrv) parts = g_strsplit(g_strdelimit(written, "\\", '/'), "/", -1);
+    g_autofree char *rooted = g_canonicalize_filename(written, "/");
+    if (written[0] == '/' || g_strv_contains((const char *const *)parts, "..") || !rooted[1])
+        return node_expected(node, "a path inside the problem's folder", loader->err);
+    *ret_name = loader_keep(loader, rooted + 1);
+    return 0;
+}
+
+static int fail_missing(struct loader *loader, const struct node *node, const char *name)
+{
+    g_autofree char *folder = g_path_get_dirname(name);
+    g_autofree char *base = g_path_get_basename(name);
+    g_autoptr(GPtrArray) siblings = NULL;
+    int r = loader_list(loader, folder, &siblings);
+    if (r < 0)
+        return r;
+    g_ptr_array_add(siblings, NULL);
+    const char *likeliest = text_suggest(base, (const char *const *)siblings->pdata);
+    if (likeliest)
+        return node_error(node, loader->err, "%s does not exist; did you mean %s?", name,
+                          likeliest);
+    return node_error(node, loader->err, "%s does not exist in the problem's folder", name);
+}
+
+int loader_as_name(struct loader *loader, const struct node *node, enum loader_want want,
+                   const char **ret_name)
+{
+    const char *name = NULL;
+    int r = loader_as_pattern(loader, node, &name);
+    if (r < 0 || !name)
+        return r;
+    bool is_file = loader_has_file(loader, name);
+    if (!is_file && !loader_has_folder(loader, name))
+        return fail_missing(loader, node, name);
+    if (!(want & (is_file ? LOADER_FILE : LOADER_FOLDER)))
+        return node_error(node, loader->err, "expected a %s, but %s is a %s",
+                          is_file ? "folder" : "file", name, is_file ? "file" : "folder");
+    *ret_name = name;
+    return 0;
+}
+
+struct program *loader_program(struct loader *loader, const char *name)
+{
+    g_autofree char *build = g_build_filename(name, "build", NULL);
+    g_autofree char *run = g_build_filename(name, "run", NULL);
+    struct program *program = problem_own(loader->problem, g_new(struct program, 1));
+    *program = (struct program){
+        .name = loader_keep(loader, name),
+        .path = loader_path(loader, name),
+        .is_folder = loader_has_folder(loader, name),
+        .has_scripts = loader_has_file(loader, build) || loader_has_file(loader, run),
+        .extra_files = problem_own_list(loader->problem, NULL),
+    };
+    return program;
+}
+
+struct test_data loader_file_data(struct loader *loader, const char *name)
+{
+    return (struct test_data){
+        .kind = TEST_DATA_FILE,
+        .path = loader_path(loader, name),
+        .size = (size_t)loader_file_size(loader, name),
+    };
+}
+
+void loader_add_language_file(struct loader *loader, GPtrArray *list, const char *language,
+                              const char *name)
+{
+    struct language_file *file = problem_own(loader->problem, g_new(struct language_file, 1));
+    file->language = loader_keep(loader, language);
+    file->path = loader_path(loader, name);
+    g_ptr_array_add(list, file);
+}
+
+void loader_find_statement(struct loader *loader, const char *folder, const char *stem)
+{
+    static const char *const extensions[] = {".md", ".html", ".tex", ".txt", ".pdf"};
+    for (size_t i = 0; i < G_N_ELEMENTS(extensions) && !loader->problem->statement_path; i++) {
+        g_autofree char *name = g_strconcat(folder, "/", stem, extensions[i], NULL);
+        if (loader_has_file(loader, name))
+            loader->problem->statement_path = loader_path(loader, name);
+    }
+}
+
+int loader_check_memory(struct loader *loader, const struct node *memory)
+{
+    struct problem *problem = loader->problem;
+    for (guint i = 0; memory && loader->languages && i < loader->languages->languages->len; i++) {
+        const struct language *language = loader->languages->languages->pdata[i];
+        if (problem->limits.memory_bytes >= language->min_memory_bytes ||
+            !problem_allows_language(problem, language->id))
+            continue;
+        int r = node_error(memory, loader->err,
+                           "%s is too little for %s, which needs %s; raise it, or leave %s out "
+                           "of `languages`",
+                           units_size(problem->limits.memory_bytes).text, language->name,
+                           units_size(language->min_memory_bytes).text, language->id);
+        if (problem->languages)
+            return r;
+        g_ptr_array_add(problem->warnings, g_strdup(loader->err->message));
+    }
+    return 0;
+}

@@ -1,0 +1,73 @@
+/* What the readers of our problem.yaml and of ICPC packages share. Internal to format/.
+ * A `name` is a path relative to the problem's folder. */
+#pragma once
+
+#include "format/node.h"
+#include "model/language.h"
+#include "model/problem.h"
+
+#define LOADER_MAX_TIME_US (3600 * INT64_C(1000000))
+#define LOADER_MAX_BYTES (INT64_C(1) << 40)
+#define LOADER_MAX_SCORE 1e15
+
+enum {
+    LOADER_MAX_TESTS = 10000,
+    LOADER_MAX_GROUPS = 1000,
+    LOADER_MAX_SOLUTIONS = 1000,
+};
+
+struct loader {
+    struct problem *problem;
+    const char *display_dir;
+    const struct language_set *languages; /* may be NULL */
+    struct error *err;
+};
+
+/* The problem owns these results. */
+const char *loader_keep(struct loader *loader, const char *text);
+const char *loader_path(struct loader *loader, const char *name);
+const char *loader_join(struct loader *loader, const char *folder, const char *name);
+
+/* The size of a regular file, or -1. */
+int64_t loader_file_size(const struct loader *loader, const char *name);
+bool loader_has_file(const struct loader *loader, const char *name);
+bool loader_has_folder(const struct loader *loader, const char *name);
+/* In byte order, without hidden names. A missing folder is empty. */
+int loader_list(struct loader *loader, const char *name, GPtrArray **ret_names);
+/* A missing file leaves *ret_root alone. */
+int loader_read_yaml(struct loader *loader, const char *name, struct node **ret_root);
+
+/* About a file as a whole. */
+int loader_fail(struct loader *loader, const char *name, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+#define loader_fail(...) error_negative(loader_fail(__VA_ARGS__))
+void loader_warn(struct loader *loader, const char *name, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+enum loader_want {
+    LOADER_FILE = 1,
+    LOADER_FOLDER = 2,
+    LOADER_EITHER = LOADER_FILE | LOADER_FOLDER,
+};
+
+/* These take NULL for an absent node, as node.h's do. The problem owns their results. */
+int loader_as_text(struct loader *loader, const struct node *node, const char **ret_text);
+int loader_as_words(struct loader *loader, const struct node *node, const char *const **ret_words);
+/* A path that stays in the problem's folder, tidied. It need not exist. */
+int loader_as_pattern(struct loader *loader, const struct node *node, const char **ret_name);
+/* The same, and it exists. */
+int loader_as_name(struct loader *loader, const struct node *node, enum loader_want want,
+                   const char **ret_name);
+
+struct program *loader_program(struct loader *loader, const char *name);
+struct test_data loader_file_data(struct loader *loader, const char *name);
+void loader_add_language_file(struct loader *loader, GPtrArray *list, const char *language,
+                              const char *name);
+/* Sets statement_path to the first of FOLDER/STEM.{md,html,tex,txt,pdf}, unless it is set. */
+void loader_find_statement(struct loader *loader, const char *folder, const char *stem);
+/* Refuses a memory limit that a listed language cannot start in, and warns of unlisted ones. */
+int loader_check_memory(struct loader *loader, const struct node *memory);
+
+/* The readers. root is problem.yaml, which an ICPC package may lack. */
+int problem_yaml_read(struct loader *loader, const struct node *root);
+int icpc_package_read(struct loader *loader, const struct node *root);

@@ -1,0 +1,216 @@
+#include "format/problem_yaml.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "model/verdict.h"
+
+enum {
+    MAX_PROCESSES = 4096
+};
+
+int problem_yaml_language(struct loader *loader, const struct node *place, const char *word,
+                          const char **ret_id)
+{
+    if (!loader->languages) {
+        *ret_id = problem_own(loader->problem, g_ascii_strdown(word, -1));
+        return 0;
+    }
+    g_autoptr(GPtrArray) ids = g_ptr_array_new();
+    for (guint i = 0; i < loader->languages->languages->len; i++) {
+        const struct language *language = loader->languages->languages->pdata[i];
+        if (g_ascii_strcasecmp(word, language->id) == 0) {
+            *ret_id = loader_keep(loader, language->id);
+            return 0;
+        }
+        g_ptr_array_add(ids, language->id);
+    }
+    g_ptr_array_add(ids, NULL);
+    /* "c++" is nearer to "c" than to "cpp", which would be a misleading guess. */
+    if (g_ascii_strcasecmp(word, "c++") == 0)
+        return node_error(place, loader->err, "unknown language \"%s\"; did you mean cpp?", word);
+    return node_unknown(place, "language", word, (const char *const *)ids->pdata, loader->err);
+}
+
+static int read_languages(struct loader *loader, const struct node *node)
+{
+    if (!node)
+        return 0;
+    size_t count = node_item_count(node);
+    if (count == 0)
+        return node_error(node, loader->err, "expected at least one language");
+    const char **ids = problem_own(loader->problem, g_new0(const char *, count + 1));
+    for (size_t i = 0; i < count; i++) {
+        const struct node *item = node_item(node, i);
+        if (loader_as_text(loader, item, &ids[i]) < 0 ||
+            problem_yaml_language(loader, item, ids[i], &ids[i]) < 0)
+            return -loader->err->code;
+    }
+    loader->problem->languages = ids;
+    return 0;
+}
+
+static int read_language_files(struct loader *loader, const struct node *map, enum loader_want want,
+                               GPtrArray *list)
+{
+    int r = node_check_kind(map, NODE_MAP, loader->err);
+    for (size_t i = 0; r == 0 && i < node_count(map); i++) {
+        const struct node *value = node_at(map, i);
+        const char *language = "default", *name = NULL;
+        bool is_default = want == LOADER_FOLDER && g_ascii_strcasecmp(value->key, language) == 0;
+        if ((!is_default && problem_yaml_language(loader, value, value->key, &language) < 0) ||
+            loader_as_name(loader, value, want, &name) < 0)
+            return -loader->err->code;
+        if (node_get(map, language) != value)
+            return node_key_error(value, loader->err, "duplicate key");
+        loader_add_language_file(loader, list, language, name);
+    }
+    return r;
+}
+
+static int read_limits(struct loader *loader, const struct node *map)
+{
+    struct error *err = loader->err;
+    struct problem *problem = loader->problem;
+    struct limits *limits = &problem->limits;
+    int64_t time_us = limits->cpu_us;
+    if (node_check_keys(
+            map, NODE_WORDS("time", "wall", "memory", "output", "scratch", "processes", "source"),
+            err) < 0 ||
+        node_as_duration(node_get(map, "time"), MILLISECOND_US, LOADER_MAX_TIME_US, &time_us, err) <
+            0)
+        return -err->code;
+    limits_set_time(limits, time_us);
+
+    const struct node *memory = node_get(map, "memory");
+    if (node_as_duration(node_get(map, "wall"), MILLISECOND_US, 3 * LOADER_MAX_TIME_US,
+                         &limits->wall_us, err) < 0 ||
+        node_as_size(memory, MIB, LOADER_MAX_BYTES, &limits->memory_bytes, err) < 0 ||
+        node_as_size(node_get(map, "output"), 1, 4 * GIB, &limits->output_bytes, err) < 0 ||
+        node_as_size(node_get(map, "scratch"), 4 * KIB, 64 * GIB, &limits->scratch_bytes, err) < 0 ||
+        node_as_integer(node_get(map, "processes"), 1, MAX_PROCESSES, &limits->processes, err) < 0 ||
+        node_as_size(node_get(map, "source"), 1, GIB, &problem->source_bytes, err) < 0)
+        return -err->code;
+    return loader_check_memory(loader, memory);
+}
+
+static int read_statement(struct loader *loader, const struct node *node)
+{
+    const char *name = NULL;
+    int r = loader_as_name(loader, node, LOADER_FILE, &name);
+    if (name)
+        loader->problem->statement_path = loader_path(loader, name);
+    loader_find_statement(loader, "", "statement");
+    return r;
+}
+
+static int read_feedback(struct loader *loader, const struct node *root)
+{
+    struct problem *problem = loader->problem;
+    int feedback = FEEDBACK_VERDICT;
+    int r = node_as_choice(node_get(root, "feedback"), NODE_WORDS("verdict", "full"), &feedback,
+                           loader->err);
+    if (r < 0)
+        return r;
+    problem->feedback = (enum feedback)feedback;
+
+    bool has_answers =
+        problem->reference || problem->interactor || problem->checker.kind == CHECKER_BUILTIN;
+    bool can_search = has_answers && problem->generators->len > 0;
+    if (can_search && problem->feedback == FEEDBACK_FULL)
+        problem->counterexample_us = 500 * MILLISECOND_US;
+    const struct node *budget = node_get(root, "counterexample");
+    r = node_as_duration(budget, 0, 600 * SECOND_US, &problem->counterexample_us, loader->err);
+    if (r == 0 && problem->counterexample_us > 0 && !can_search)
+        return node_error(budget, loader->err, "the search needs `generators` and a `reference`");
+    return r;
+}
+
+/* By enum verdict, and then the one that stands for a score. */
+static const char *const solution_folders[] = {
+    [VERDICT_AC] = "accepted",
+    [VERDICT_WA] = "wrong_answer",
+    [VERDICT_TLE] = "time_limit_exceeded",
+    [VERDICT_MLE] = "memory_limit_exceeded",
+    [VERDICT_OLE] = "output_limit_exceeded",
+    [VERDICT_RTE] = "run_time_error",
+    [VERDICT_SV] = "security_violation",
+    [VERDICT_CE] = "compile_error",
+    [VERDICT_CE + 1] = "partially_accepted",
+    NULL,
+};
+
+static int find_solution_folder(const char *name)
+{
+    enum verdict verdict;
+    if (verdict_parse(name, &verdict) && verdict <= VERDICT_CE)
+        return (int)verdict;
+    g_autofree char *usual = g_strdelimit(g_ascii_strdown(name, -1), "- ", '_');
+    for (int i = 0; solution_folders[i]; i++) {
+        if (g_str_equal(usual, solution_folders[i]))
+            return i;
+    }
+    return -1;
+}
+
+static int read_solution_folder(struct loader *loader, const char *name)
+{
+    const char *folder = loader_join(loader, "solutions", name);
+    if (!loader_has_folder(loader, folder))
+        return 0;
+    int kind = find_solution_folder(name);
+    if (kind < 0) {
+        const char *likeliest = text_suggest(name, solution_folders);
+        loader_warn(loader, folder, "ignored, as it is not named for a verdict such as %s",
+                    likeliest ? likeliest : "accepted or wrong_answer");
+        return 0;
+    }
+    g_autoptr(GPtrArray) files = NULL;
+    int r = loader_list(loader, folder, &files);
+    for (guint i = 0; r == 0 && i < files->len; i++) {
+        if (loader->problem->solutions->len == LOADER_MAX_SOLUTIONS)
+            return loader_fail(loader, folder, "more than %d solutions", LOADER_MAX_SOLUTIONS);
+        const struct program *program =
+            loader_program(loader, loader_join(loader, folder, files->pdata[i]));
+        struct expectation *expected =
+            problem_add_expectation(problem_add_solution(loader->problem, program), folder);
+        expected->overall = true;
+        expected->partial = kind > VERDICT_CE;
+        if (!expected->partial)
+            expected->permitted = expected->required = 1U << kind;
+        expected->bounds_time_below = kind == VERDICT_AC;
+        expected->bounds_time_above = kind == VERDICT_TLE;
+    }
+    return r;
+}
+
+static int read_solutions(struct loader *loader)
+{
+    g_autoptr(GPtrArray) names = NULL;
+    int r = loader_list(loader, "solutions", &names);
+    for (guint i = 0; r == 0 && i < names->len; i++)
+        r = read_solution_folder(loader, names->pdata[i]);
+    return r;
+}
+
+int problem_yaml_read(struct loader *loader, const struct node *root)
+{
+    struct problem *problem = loader->problem;
+    const char *const *checker_args = problem_own_list(problem, NULL);
+    if (node_check_keys(root,
+                        NODE_WORDS("title", "statement", "limits", "languages", "checker",
+                                   "interactor", "reference", "validator", "generators", "drivers",
+                                   "include", "feedback", "counterexample", "tests"),
+                        loader->err) < 0 ||
+        loader_as_text(loader, node_get(root, "title"), &problem->title) < 0 ||
+        read_statement(loader, node_get(root, "statement")) < 0 ||
+        read_languages(loader, node_get(root, "languages")) < 0 ||
+        read_limits(loader, node_get(root, "limits")) < 0 ||
+        problem_yaml_read_programs(loader, root, &checker_args) < 0 ||
+        read_language_files(loader, node_get(root, "drivers"), LOADER_FILE, problem->drivers) < 0 ||
+        read_language_files(loader, node_get(root, "include"), LOADER_FOLDER, problem->includes) <
+            0 ||
+        read_feedback(loader, root) < 0 || node_require(root, "tests", loader->err) < 0 ||
+        problem_yaml_read_tests(loader, node_get(root, "tests"), checker_args) < 0)
+        return -loader->err->code;
+    return read_solutions(loader);
+}

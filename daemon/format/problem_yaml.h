@@ -1,0 +1,16 @@
+/* The parts of the reader of our own problem.yaml. Internal to format/. */
+#pragma once
+
+#include "format/problem_loader.h"
+
+/* The ID of a known language, whatever the letter case of word. */
+int problem_yaml_language(struct loader *loader, const struct node *place, const char *word,
+                          const char **ret_id);
+
+/* The checker, interactor, reference, validators and generators. The arguments that the checker or
+ * the interactor is to get come back for the tests to carry. */
+int problem_yaml_read_programs(struct loader *loader, const struct node *root,
+                               const char *const **ret_checker_args);
+
+int problem_yaml_read_tests(struct loader *loader, const struct node *list,
+                            const char *const *checker_args);
