@@ -34,8 +34,8 @@ enum record_reader {
 json_t *record_new(const struct submission *submission, json_t *result, const char *worker,
                    int judging, int64_t finished_us);
 
-/* A result for what never ran: verdict is "SE" or "JE". */
-json_t *record_bare_result(const char *verdict, const char *message);
+/* The record without its tests and blocks of text: enough for a list. */
+json_t *record_brief(json_t *record);
 
 /* Refuses a record of a newer format. */
 int record_parse(const char *text, size_t size, json_t **ret_record, struct error *err);
@@ -44,8 +44,8 @@ int record_parse(const char *text, size_t size, json_t **ret_record, struct erro
 char *record_json(const json_t *record);
 char *record_line(const json_t *record);
 
-/* A new reference to what this reader may see. Unknown fields are withheld. A record from which
- * anything may have been withheld has "redacted": true and an empty "message". */
+/* A new reference to what this reader may see. Unless that is everything, unknown fields are
+ * withheld, "redacted" is true, and a withheld "message" is empty. */
 json_t *record_redact(json_t *record, enum record_reader reader);
 
 /* Fields of a record or of any other object: "" or 0 if missing. */

@@ -6,7 +6,7 @@
 #include "base/digest.h"
 #include "store/store.h"
 
-/* Keeps a durable copy of a regular file, or of bytes; EFBIG past max_bytes. A file that is there
+/* Keeps a copy of a regular file, or of bytes; EFBIG past max_bytes. A file that is there
  * already is not written again. These two may run on any thread, beside other calls. */
 int store_file_put(struct store *store, int fd, int64_t max_bytes, struct digest *ret_digest,
                    struct error *err);

@@ -6,11 +6,12 @@
 #include "store/query.h"
 
 enum {
-    STORE_MAX_DEATHS = 5
+    STORE_MAX_DEATHS = 5,
+    STORE_MAX_REJUDGES = 1000,
 };
 
 /* Queues a submission whose file store_file_put has kept; submission->id is ignored. With a
- * refusal (record_bare_result), stores that verdict in the same transaction and queues nothing.
+ * refusal (result_json_ungraded), stores that verdict in the same transaction and queues nothing.
  *
  * origin makes it idempotent: a text that names this one drop for ever, and that is the same when
  * the drop is found again after a crash. NULL for none. Returns 1 if added, or 0 if origin is
@@ -32,11 +33,12 @@ struct claim {
 void claim_free(struct claim *claim);
 
 /* Whether the claimer can grade this now: false for a broken problem or a missing language. It is
- * asked once per pair, however many wait, and must not call the store. */
+ * asked per pair, however many wait, and must not call the store. */
 typedef bool store_can_grade(const char *problem, const char *language, void *context);
 
 /* Claims the next job: live ones before rejudges, the user served longest ago first, then that
- * user's oldest. Returns 1, or 0 if there is none (which touches no disk). can_grade may be NULL. */
+ * user's oldest. Returns 1, or 0 if there is none (which touches no disk). can_grade may be NULL.
+ */
 int store_claim(struct store *store, const char *worker, store_can_grade *can_grade, void *context,
                 struct claim **ret_claim, struct error *err);
 
@@ -56,10 +58,8 @@ int64_t store_waiting(const struct store *store, bool rejudges);
 /* The unclaimed jobs, live or not, that can_grade accepts. */
 int64_t store_claimable(const struct store *store, store_can_grade *can_grade, void *context);
 
-/* Queues rejudges of the submissions in ids (a JSON array of integers) or, if ids is NULL, of those
- * whose current record matches filter. One that is queued already stays as it is, and is listed.
- * The report is what `judgectl rejudge` expects from the daemon:
+/* Queues rejudges of the submissions in ids, a JSON array of at most STORE_MAX_REJUDGES integers.
+ * One whose rejudge is queued already stays as it is, and is listed. The report:
  *   {"queued": [{"id", "judging": the one to come, "was": the current verdict}],
  *    "skipped": [{"id", "reason"}]} */
-int store_rejudge(struct store *store, const json_t *ids, const struct store_filter *filter,
-                  json_t **ret_report, struct error *err);
+int store_rejudge(struct store *store, const json_t *ids, json_t **ret_report, struct error *err);

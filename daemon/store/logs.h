@@ -12,12 +12,13 @@ int store_logs_open(struct store *store, const char *log_dir, struct store_logs 
 /* Settles, then closes. Before store_free. */
 void store_logs_free(struct store_logs *logs);
 
-/* Calls store_sync and appends what the logs lack. Call it after storing verdicts, and again later
- * if it fails: no partial line stays behind. */
+/* Appends what the logs lack, after store_sync if a record is not yet durable. Call it after
+ * storing verdicts, and again later if it fails: no partial line stays behind. */
 int store_logs_write(struct store_logs *logs, struct error *err);
 
 /* Syncs the logs and notes in the store how far they reach, so that they may be deleted or
- * compressed while the daemon is down. Call it a few seconds after a write; free if there was none. */
+ * compressed while the daemon is down. Call it a few seconds after a write; free if there was none.
+ */
 int store_logs_settle(struct store_logs *logs, struct error *err);
 
 /* After rotation. On failure the old files stay in use. */

@@ -18,7 +18,12 @@ struct store_filter {
     int64_t limit;
     bool current_only; /* without records that a rejudge has replaced */
     bool newest_first;
+    bool brief; /* visit record_brief's, which is much quicker */
 };
+
+/* For sending a filter. A decoded one borrows its strings from json. */
+json_t *store_filter_encode(const struct store_filter *filter);
+int store_filter_decode(json_t *json, struct store_filter *ret_filter, struct error *err);
 
 /* The record is borrowed. Return false to stop. It may call the store. */
 typedef bool store_visit(int64_t position, json_t *record, void *context);
@@ -34,14 +39,17 @@ int store_filter_tail(struct store *store, struct store_filter *filter, struct e
 /* The newest record's position, or 0. Cheap enough to poll. */
 int store_last_position(struct store *store, int64_t *ret_position, struct error *err);
 
+/* A number that differs from the last call's if the writer has changed anything. For readers. */
+int store_change_count(struct store *store, int64_t *ret_count, struct error *err);
+
 /* All that is known of a submission; ENOENT if there is none. Also the daemon's answer to `show`.
  *   {"id", "problem", "user", "owner", "file", "sha256", "language", "received",
- *    "state": "waiting", "running" or "done", "records": [oldest first; none before a verdict]} */
+ *    "state": "waiting", "running" or "done", "rejudge": whether one is queued,
+ *    if running "worker" and "started", "records": [oldest first; none before a verdict]} */
 int store_submission(struct store *store, int64_t id, json_t **ret_submission, struct error *err);
 
-/* The newest `limit` running (or else waiting) jobs that match the filter's user and problem:
- *   [{"id", "problem", "user", "file", "language", "received", "state", "rejudge": bool,
- *     and if running "worker", "started"}]
+/* The newest `limit` running (or else waiting) jobs that match the filter's user and problem, each
+ * as store_submission gives it but without "records".
  * A killed daemon's jobs look running until the next start. */
 int store_jobs(struct store *store, bool running, const struct store_filter *filter,
                json_t **ret_jobs, struct error *err);

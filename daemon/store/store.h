@@ -25,11 +25,12 @@ void store_free(struct store *store);
 void store_cleanup(struct store **store);
 #define cleanup_store __attribute__((cleanup(store_cleanup)))
 
-/* Makes every submission, verdict and rejudge so far durable. Free if there is no new one. Call it
- * before removing a drop or answering a client; a job may be handed to a worker before it. */
+/* Makes every file, submission, verdict and rejudge so far durable. Free if there is no new one.
+ * Call it before removing a drop or answering a client; a job may be handed to a worker before it.
+ * It may run on any thread, beside other calls. */
 int store_sync(struct store *store, struct error *err);
 
 /* Optional: makes the changes in between one transaction, which is cheaper for hundreds of them.
- * If any of them or the commit fails, all are undone and the batch is over. */
+ * If the database fails in any of them, all are undone and the batch is over. */
 int store_begin(struct store *store, struct error *err);
 int store_commit(struct store *store, struct error *err);

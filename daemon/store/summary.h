@@ -1,4 +1,5 @@
-/* Totals, kept up to date with each verdict so that reading them does not depend on their number. */
+/* Totals, kept up to date with each verdict so that reading them does not depend on their number.
+ */
 #pragma once
 
 #include <jansson.h>

@@ -1,0 +1,231 @@
+#include "store/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/units.h"
+#include "store/internal.h"
+
+enum {
+    SMALL_FILE_BYTES = 4 * MIB,
+    EXPIRY_STEP = 500,
+};
+
+#define PART_PREFIX "part-"
+/* No copy takes this long, so an older part was left by a killed daemon. */
+#define PART_LIFE_US (600 * SECOND_US)
+
+char *store_file_path(const struct store *store, const struct digest *digest)
+{
+    return g_build_filename(store->files_dir, digest->hex, NULL);
+}
+
+int store_file_open(struct store *store, const char *sha256, int *ret_fd, struct error *err)
+{
+    struct digest digest;
+    if (!digest_parse(sha256, &digest))
+        return error_set(err, ENOENT, "the file was never stored");
+    g_autofree char *path = store_file_path(store, &digest);
+    int r = file_open_regular(AT_FDCWD, path, O_NOFOLLOW, ret_fd, err);
+    if (r == -ENOENT)
+        return error_set(err, ENOENT, "the file has expired (see keep_files)");
+    return r;
+}
+
+static void note_unsynced(struct store *store, const char *name)
+{
+    g_mutex_lock(&store->lock);
+    g_ptr_array_add(store->unsynced_files, g_strdup(name));
+    g_mutex_unlock(&store->lock);
+}
+
+bool store_file_verify(struct store *store, const char *sha256)
+{
+    struct error err;
+    struct digest digest;
+    cleanup_close int fd = -1;
+    int r = store_file_open(store, sha256, &fd, &err);
+    if (r >= 0)
+        r = digest_of_file(fd, &digest, &err);
+    /* Another fault says nothing about the file; grading will report it if it lasts. */
+    if (r == -ENOENT || (r >= 0 && !g_str_equal(digest.hex, sha256)))
+        return false;
+    note_unsynced(store, sha256);
+    return true;
+}
+
+/* Keeps expiry off the name until store_add, then starts the file's life afresh if it is there. */
+static bool reuse(struct store *store, const struct digest *digest, const void *data, size_t size)
+{
+    g_mutex_lock(&store->lock);
+    g_hash_table_add(store->unclaimed_files, g_strdup(digest->hex));
+    g_mutex_unlock(&store->lock);
+
+    /* A power cut may have torn it. Comparing is quicker than hashing. */
+    struct error ignored;
+    struct digest found;
+    cleanup_close int fd = openat(store->files_fd, digest->hex, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+    g_autoptr(GMappedFile) kept = fd >= 0 ? g_mapped_file_new_from_fd(fd, FALSE, NULL) : NULL;
+    if (!kept || g_mapped_file_get_length(kept) != size)
+        return false;
+    bool intact =
+        data ? size == 0 || memcmp(g_mapped_file_get_contents(kept), data, size) == 0
+             : digest_of_file(fd, &found, &ignored) >= 0 && g_str_equal(found.hex, digest->hex);
+    return intact && futimens(fd, NULL) == 0;
+}
+
+/* A file that is being written. */
+struct part {
+    char *path;
+    int fd;
+};
+
+static void part_done(struct part *part)
+{
+    if (part->fd >= 0)
+        unlink(part->path);
+    fd_close(&part->fd);
+    g_free(part->path);
+}
+#define cleanup_part __attribute__((cleanup(part_done)))
+
+static struct part part_create(const struct store *store)
+{
+    char *path = g_build_filename(store->files_dir, PART_PREFIX "XXXXXX", NULL);
+    return (struct part){path, mkostemp(path, O_CLOEXEC)};
+}
+
+static int part_publish(struct store *store, struct part *part, const struct digest *digest)
+{
+    if (fchmod(part->fd, 0555) < 0 ||
+        renameat(AT_FDCWD, part->path, store->files_fd, digest->hex) < 0)
+        return -1;
+    fd_close(&part->fd);
+    return 0;
+}
+
+int store_file_put_bytes(struct store *store, const void *data, size_t size,
+                         struct digest *ret_digest, struct error *err)
+{
+    struct digest digest = digest_of(data, size);
+    if (!reuse(store, &digest, data, size)) {
+        cleanup_part struct part part = part_create(store);
+        if (part.fd < 0 || fd_write_all(part.fd, data, size) < 0 ||
+            part_publish(store, &part, &digest) < 0)
+            return error_errno(err, "cannot write a file in %s", store->files_dir);
+    }
+    note_unsynced(store, digest.hex);
+    *ret_digest = digest;
+    return 0;
+}
+
+static int put_large(struct store *store, int fd, off_t size, struct digest *ret_digest,
+                     struct error *err)
+{
+    cleanup_part struct part part = part_create(store);
+    if (part.fd < 0 || (size = fd_copy(fd, part.fd, size)) < 0)
+        return error_errno(err, "cannot copy the file to %s", store->files_dir);
+    struct digest digest;
+    int r = digest_of_file(part.fd, &digest, err);
+    if (r < 0)
+        return r;
+    if (!reuse(store, &digest, NULL, (size_t)size) && part_publish(store, &part, &digest) < 0)
+        return error_errno(err, "cannot write a file in %s", store->files_dir);
+    note_unsynced(store, digest.hex);
+    *ret_digest = digest;
+    return 0;
+}
+
+/* Either way it is a copy that is hashed: the original's owner might change it meanwhile. */
+int store_file_put(struct store *store, int fd, int64_t max_bytes, struct digest *ret_digest,
+                   struct error *err)
+{
+    struct stat st;
+    if (fstat(fd, &st) < 0)
+        return error_errno(err, "cannot inspect the file");
+    if (st.st_size > max_bytes)
+        return error_set(err, EFBIG, "the file is %s; the limit is %s", units_size(st.st_size).text,
+                         units_size(max_bytes).text);
+    if (st.st_size > SMALL_FILE_BYTES)
+        return put_large(store, fd, st.st_size, ret_digest, err);
+
+    g_autofree char *data = g_malloc((size_t)st.st_size + 1);
+    ssize_t size = fd_read_at(fd, data, (size_t)st.st_size, 0);
+    if (size < 0)
+        return error_errno(err, "cannot read the file");
+    return store_file_put_bytes(store, data, (size_t)size, ret_digest, err);
+}
+
+int store_files_sync(struct store *store, const GPtrArray *names, struct error *err)
+{
+    /* Starting all the writes first lets the first sync do nearly all the waiting. */
+    for (int waiting = names->len == 1; waiting <= 1; waiting++) {
+        for (guint i = 0; i < names->len; i++) {
+            const char *name = names->pdata[i];
+            cleanup_close int fd = openat(store->files_fd, name, O_RDONLY | O_CLOEXEC);
+            if (fd < 0 && errno == ENOENT)
+                continue;
+            if (!waiting)
+                sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+            else if (fd < 0 || fdatasync(fd) < 0)
+                return error_errno(err, "cannot sync %s/%s", store->files_dir, name);
+        }
+    }
+    if (names->len > 0 && fsync(store->files_fd) < 0)
+        return error_errno(err, "cannot sync %s", store->files_dir);
+    return 0;
+}
+
+static bool is_expired(struct store *store, const char *name, int64_t before_us)
+{
+    struct digest digest;
+    if (g_str_has_prefix(name, PART_PREFIX))
+        before_us = g_get_real_time() - PART_LIFE_US;
+    else if (!digest_parse(name, &digest))
+        return false;
+    struct stat st;
+    return fstatat(store->files_fd, name, &st, AT_SYMLINK_NOFOLLOW) == 0 &&
+           st.st_mtim.tv_sec * SECOND_US + st.st_mtim.tv_nsec / 1000 < before_us;
+}
+
+static int remove_unneeded(struct store *store, GHashTable *names, struct error *err)
+{
+    cleanup_rows sqlite3_stmt *rows =
+        db_query(&store->db, "SELECT sha256 FROM jobs CROSS JOIN submissions USING (id)", "");
+    while (db_next(&store->db, rows))
+        g_hash_table_remove(names, db_text(rows, 0));
+    int r = db_check(&store->db, err);
+
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, names);
+    for (void *name; r >= 0 && g_hash_table_iter_next(&each, &name, NULL);) {
+        g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&store->lock);
+        if (!g_hash_table_contains(store->unclaimed_files, name) &&
+            unlinkat(store->files_fd, name, 0) < 0 && errno != ENOENT)
+            r = error_errno(err, "cannot remove %s/%s", store->files_dir, (char *)name);
+    }
+    return r;
+}
+
+int store_files_expire(struct store *store, int64_t before_us, struct error *err)
+{
+    if (!store->expiry_walk && !(store->expiry_walk = opendir(store->files_dir)))
+        return error_errno(err, "cannot list %s", store->files_dir);
+
+    g_autoptr(GHashTable) expired = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct dirent *entry = NULL;
+    for (int i = 0; i < EXPIRY_STEP && (entry = readdir(store->expiry_walk)); i++) {
+        if (is_expired(store, entry->d_name, before_us))
+            g_hash_table_add(expired, g_strdup(entry->d_name));
+    }
+    if (!entry)
+        closedir(g_steal_pointer(&store->expiry_walk));
+
+    int r = g_hash_table_size(expired) > 0 ? remove_unneeded(store, expired, err) : 0;
+    return r < 0 ? r : store->expiry_walk != NULL;
+}

@@ -1,0 +1,279 @@
+/* A log's own last line says how far it reaches, so writing one needs no transaction. The store
+ * keeps only a bookmark, for when that line has been rotated away: a position that was synced, and
+ * the inode that was being written. */
+#include "store/logs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/units.h"
+#include "store/internal.h"
+
+enum {
+    LOG_COUNT = 2,
+    SETTLE_EVERY = 1000, /* records; which bounds the search at the next start */
+    WRITE_BYTES = 256 * KIB,
+    /* Room for lines that somebody else has added after ours. */
+    SEARCH_SLACK_BYTES = 4 * KIB,
+};
+
+struct log {
+    const char *name;
+    bool json;
+    char *path;
+    int fd;
+    int64_t position; /* of the last record that it has */
+    int64_t settled;  /* the bookmark's position, or -1 if the bookmark is out of date */
+};
+
+struct store_logs {
+    struct store *store;
+    struct log logs[LOG_COUNT];
+};
+
+static int render(struct store *store, const struct log *log, int64_t position, GString *lines,
+                  struct error *err)
+{
+    json_auto_t *brief = NULL;
+    int r = log->json ? 0 : store_read_record(store, position, true, &brief, err);
+    if (r < 0)
+        return r;
+    g_autofree char *line =
+        log->json ? store_read_text(store, position, false) : record_line(brief);
+    g_string_append(lines, line);
+    g_string_append_c(lines, '\n');
+    return db_check(&store->db, err);
+}
+
+/* The size of a file without its torn line, or -1. */
+static off_t whole_lines_size(int fd, off_t size)
+{
+    char block[4096];
+    while (size > 0) {
+        off_t start = MAX(size - (off_t)sizeof block, 0);
+        ssize_t length = fd_read_at(fd, block, (size_t)(size - start), start);
+        if (length < 0)
+            return -1;
+        const char *newline = memrchr(block, '\n', (size_t)length);
+        if (newline)
+            return start + (newline - block) + 1;
+        size = start;
+    }
+    return 0;
+}
+
+/* Returns the size that is left, or -1. */
+static off_t cut_torn_line(int fd)
+{
+    off_t size = lseek(fd, 0, SEEK_END);
+    off_t whole = size < 0 ? -1 : whole_lines_size(fd, size);
+    return whole >= 0 && whole < size && ftruncate(fd, whole) < 0 ? -1 : whole;
+}
+
+static bool ends_with(int fd, off_t size, const GString *line)
+{
+    size_t length = (size_t)MIN(size, (off_t)line->len + SEARCH_SLACK_BYTES);
+    g_autofree char *tail = g_malloc(length);
+    return fd_read_at(fd, tail, length, size - (off_t)length) == (ssize_t)length &&
+           memmem(tail, length, line->str, line->len);
+}
+
+/* Sets log->position to the newest record above floor that ends the file, if one does. */
+static int find_end(struct store *store, struct log *log, int fd, int64_t floor, struct error *err)
+{
+    off_t size = whole_lines_size(fd, lseek(fd, 0, SEEK_END));
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (int64_t at = store->committed.last_position; size > 0 && at > MAX(floor, 0); at--) {
+        int r = render(store, log, at, g_string_truncate(line, 0), err);
+        if (r < 0)
+            return r;
+        if (ends_with(fd, size, line)) {
+            log->position = at;
+            break;
+        }
+    }
+    return 0;
+}
+
+/* Finds where the log ended if it was renamed since the last daemon wrote to it. */
+static int find_rotated_end(struct store *store, struct log *log, const char *log_dir, ino_t inode,
+                            struct error *err)
+{
+    g_autoptr(GPtrArray) names = NULL;
+    int r = file_list(AT_FDCWD, log_dir, &names, err);
+    for (guint i = 0; r >= 0 && i < names->len; i++) {
+        g_autofree char *path = g_build_filename(log_dir, names->pdata[i], NULL);
+        struct stat st;
+        if (lstat(path, &st) < 0 || st.st_ino != inode || !S_ISREG(st.st_mode))
+            continue;
+        cleanup_close int fd = open(path, O_RDONLY | O_CLOEXEC);
+        return fd < 0 ? 0 : find_end(store, log, fd, log->position, err);
+    }
+    return r;
+}
+
+static int open_file(const char *log_dir, struct log *log, struct error *err)
+{
+    log->path = g_build_filename(log_dir, log->name, NULL);
+    log->fd = open(log->path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0640);
+    return log->fd < 0 ? error_errno(err, "cannot open %s", log->path) : 0;
+}
+
+static int resume(struct store *store, struct log *log, const char *log_dir, struct error *err)
+{
+    int64_t bookmark = store_get_number(store, log->name, "position");
+    ino_t inode = (ino_t)store_get_number(store, log->name, "inode");
+    int r = db_check(&store->db, err);
+    struct stat st;
+    if (r < 0)
+        return r;
+    if (fstat(log->fd, &st) < 0)
+        return error_errno(err, "cannot inspect %s", log->path);
+
+    log->position = bookmark;
+    if (st.st_ino != inode && (r = find_rotated_end(store, log, log_dir, inode, err)) < 0)
+        return r;
+    off_t size = cut_torn_line(log->fd);
+    if (size < 0)
+        return error_errno(err, "cannot repair %s", log->path);
+    /* A torn line means damage, which may have reached what the bookmark counts as written. */
+    int64_t floor = size < st.st_size ? log->position - SETTLE_EVERY : log->position;
+    r = find_end(store, log, log->fd, floor, err);
+    log->settled = st.st_ino == inode ? bookmark : -1;
+    return r;
+}
+
+static void log_done(struct log *log)
+{
+    fd_close(&log->fd);
+    g_clear_pointer(&log->path, g_free);
+}
+
+static int settle(struct store *store, struct log *log, struct error *err)
+{
+    if (log->settled == log->position)
+        return 0;
+    struct stat st;
+    if (fdatasync(log->fd) < 0 || fstat(log->fd, &st) < 0)
+        return error_errno(err, "cannot sync %s", log->path);
+    db_begin(&store->db);
+    store_set_number(store, log->name, "position", log->position);
+    store_set_number(store, log->name, "inode", (int64_t)st.st_ino);
+    int r = store_end_change(store, false, err);
+    if (r >= 0)
+        log->settled = log->position;
+    return r;
+}
+
+int store_logs_settle(struct store_logs *logs, struct error *err)
+{
+    int r = 0;
+    for (int i = 0; r >= 0 && i < LOG_COUNT; i++)
+        r = settle(logs->store, &logs->logs[i], err);
+    return r;
+}
+
+static void discard(struct store_logs *logs)
+{
+    for (int i = 0; i < LOG_COUNT; i++)
+        log_done(&logs->logs[i]);
+    g_free(logs);
+}
+
+int store_logs_open(struct store *store, const char *log_dir, struct store_logs **ret_logs,
+                    struct error *err)
+{
+    struct store_logs *logs = g_new(struct store_logs, 1);
+    *logs = (struct store_logs){
+        store,
+        {{.name = "verdicts.log", .fd = -1}, {.name = "verdicts.jsonl", .fd = -1, .json = true}}};
+    int r = file_make_folders(log_dir, 0750, err);
+    for (int i = 0; r >= 0 && i < LOG_COUNT; i++) {
+        r = open_file(log_dir, &logs->logs[i], err);
+        if (r >= 0)
+            r = resume(store, &logs->logs[i], log_dir, err);
+    }
+    if (r < 0) {
+        discard(logs);
+        return r;
+    }
+    *ret_logs = logs;
+    return 0;
+}
+
+void store_logs_free(struct store_logs *logs)
+{
+    if (!logs)
+        return;
+    struct error err;
+    if (store_logs_settle(logs, &err) < 0)
+        log_warning("%s", err.message);
+    discard(logs);
+}
+
+/* Appends all of the lines or none. */
+static int append(const struct log *log, const GString *lines, struct error *err)
+{
+    off_t size = lseek(log->fd, 0, SEEK_END);
+    if (fd_write_all(log->fd, lines->str, lines->len) == 0)
+        return 0;
+    int r = error_errno(err, "cannot write %s", log->path);
+    if (ftruncate(log->fd, size) < 0)
+        log_warning("%s may end in a torn line: %s", log->path, g_strerror(errno));
+    return r;
+}
+
+static int catch_up(struct store *store, struct log *log, int64_t goal, struct error *err)
+{
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (int64_t next = log->position + 1; next <= goal; next++) {
+        /* The bookmark must name a new file before anything is in it. */
+        bool due = log->settled < 0 || log->position - log->settled >= SETTLE_EVERY;
+        int r = due ? settle(store, log, err) : 0;
+        if (r < 0 || (r = render(store, log, next, lines, err)) < 0)
+            return r;
+        if (next < goal && lines->len < WRITE_BYTES)
+            continue;
+        if ((r = append(log, lines, err)) < 0)
+            return r;
+        log->position = next;
+        g_string_truncate(lines, 0);
+    }
+    return 0;
+}
+
+int store_logs_write(struct store_logs *logs, struct error *err)
+{
+    /* A line must not outlast its record in a power cut: the job would be graded and logged again.
+     */
+    struct store *store = logs->store;
+    int64_t goal = store->committed.last_position;
+    int r = store_synced(store).last_position < goal ? store_sync(store, err) : 0;
+    for (int i = 0; r >= 0 && i < LOG_COUNT; i++)
+        r = catch_up(store, &logs->logs[i], goal, err);
+    return r;
+}
+
+int store_logs_reopen(struct store_logs *logs, const char *log_dir, struct error *err)
+{
+    /* On a full disk, letting go of a deleted log may be what makes room. */
+    int r = store_logs_settle(logs, err);
+    if (r >= 0 || error_is_disk_full(err))
+        r = file_make_folders(log_dir, 0750, err);
+    for (int i = 0; r >= 0 && i < LOG_COUNT; i++) {
+        struct log fresh = logs->logs[i];
+        fresh.settled = -1;
+        r = open_file(log_dir, &fresh, err);
+        if (r >= 0 && cut_torn_line(fresh.fd) < 0)
+            r = error_errno(err, "cannot repair %s", fresh.path);
+        log_done(r < 0 ? &fresh : &logs->logs[i]);
+        if (r >= 0)
+            logs->logs[i] = fresh;
+    }
+    return r;
+}

@@ -1,0 +1,133 @@
+#include "store/query.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "base/timestamp.h"
+#include "store/internal.h"
+
+struct submission store_read_submission(sqlite3_stmt *row)
+{
+    return (struct submission){
+        .id = sqlite3_column_int64(row, 0),
+        .problem = db_text(row, 1),
+        .user = db_text(row, 2),
+        .owner = db_text(row, 3),
+        .file = db_text(row, 4),
+        .sha256 = db_text(row, 5),
+        .language = db_text(row, 6),
+        .received_us = sqlite3_column_int64(row, 7),
+    };
+}
+
+char *store_read_text(struct store *store, int64_t position, bool brief)
+{
+    cleanup_rows sqlite3_stmt *row =
+        db_query(&store->db,
+                 brief ? "SELECT brief FROM records WHERE position = ?"
+                       : "SELECT record FROM records WHERE position = ?",
+                 "l", position);
+    return g_strdup(db_next(&store->db, row) ? db_text(row, 0) : "");
+}
+
+int store_read_record(struct store *store, int64_t position, bool brief, json_t **ret_record,
+                      struct error *err)
+{
+    g_autofree char *text = store_read_text(store, position, brief);
+    int r = db_check(&store->db, err);
+    return r < 0 ? r : record_parse(text, strlen(text), ret_record, err);
+}
+
+static int read_number(struct store *store, const char *sql, int64_t *ret_number, struct error *err)
+{
+    int64_t number = db_run(&store->db, sql, "");
+    int r = db_check(&store->db, err);
+    if (r >= 0)
+        *ret_number = number;
+    return r;
+}
+
+int store_last_position(struct store *store, int64_t *ret_position, struct error *err)
+{
+    return read_number(store, "SELECT max(position) FROM records", ret_position, err);
+}
+
+int store_change_count(struct store *store, int64_t *ret_count, struct error *err)
+{
+    return read_number(store, "PRAGMA data_version", ret_count, err);
+}
+
+/* The columns that describe() expects. */
+#define DESCRIBED "SELECT " SUBMISSION_COLUMNS ", judging, worker, started FROM "
+
+static json_t *describe(sqlite3_stmt *row)
+{
+    struct submission s = store_read_submission(row);
+    int judging = sqlite3_column_int(row, 8);
+    const char *worker = db_text(row, 9);
+    const char *state = worker ? "running" : judging ? "waiting" : "done";
+    return json_pack("{sI ss ss ss ss ss? ss? ss ss sb ss* ss*}", "id", (json_int_t)s.id, "problem",
+                     s.problem, "user", s.user, "owner", s.owner, "file", s.file, "sha256",
+                     s.sha256, "language", s.language, "received",
+                     timestamp_format(s.received_us).text, "state", state, "rejudge", judging > 1,
+                     "worker", worker, "started",
+                     worker ? timestamp_format(sqlite3_column_int64(row, 10)).text : NULL);
+}
+
+static json_t *read_description(struct db *db, int64_t id)
+{
+    cleanup_rows sqlite3_stmt *row =
+        db_query(db, DESCRIBED "submissions LEFT JOIN jobs USING (id) WHERE id = ?", "l", id);
+    return db_next(db, row) ? describe(row) : NULL;
+}
+
+static json_t *read_judgings(struct db *db, int64_t id)
+{
+    json_t *records = json_array();
+    cleanup_rows sqlite3_stmt *rows =
+        db_query(db, "SELECT record FROM records WHERE id = ? ORDER BY judging", "l", id);
+    while (db_next(db, rows)) {
+        const char *text = db_text(rows, 0);
+        json_t *record = NULL;
+        struct error err;
+        if (record_parse(text, strlen(text), &record, &err) < 0)
+            db_abort(db, &err);
+        json_array_append_new(records, record);
+    }
+    return records;
+}
+
+int store_submission(struct store *store, int64_t id, json_t **ret_submission, struct error *err)
+{
+    db_begin(&store->db);
+    json_auto_t *submission = read_description(&store->db, id);
+    json_auto_t *records = read_judgings(&store->db, id);
+    int r = db_end(&store->db, err);
+    if (r < 0)
+        return r;
+    if (!submission)
+        return error_set(err, ENOENT, "there is no submission %" PRId64, id);
+    json_object_set(submission, "records", records);
+    *ret_submission = g_steal_pointer(&submission);
+    return 0;
+}
+
+#define JOBS_WHERE(condition)                                                    \
+    DESCRIBED "jobs CROSS JOIN submissions USING (id) WHERE " condition          \
+              " AND user = coalesce(?, user) AND problem = coalesce(?, problem)" \
+              " ORDER BY jobs.id DESC LIMIT ?"
+
+int store_jobs(struct store *store, bool running, const struct store_filter *filter,
+               json_t **ret_jobs, struct error *err)
+{
+    json_auto_t *jobs = json_array();
+    cleanup_rows sqlite3_stmt *rows = db_query(
+        &store->db, running ? JOBS_WHERE("worker IS NOT NULL") : JOBS_WHERE("worker IS NULL"),
+        "ttl", filter->user, filter->problem, filter->limit > 0 ? filter->limit : INT64_MAX);
+    while (db_next(&store->db, rows))
+        json_array_append_new(jobs, describe(rows));
+    int r = db_check(&store->db, err);
+    if (r >= 0)
+        *ret_jobs = g_steal_pointer(&jobs);
+    return r;
+}

@@ -1,0 +1,193 @@
+#include "store/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "base/file.h"
+#include "store/internal.h"
+#include "store/schema.h"
+
+static struct store *store_new(const char *state_dir)
+{
+    struct store *store = g_new0(struct store, 1);
+    store->files_dir = g_build_filename(state_dir, "files", NULL);
+    store->files_fd = store->wal_fd = -1;
+    store->unsynced_files = g_ptr_array_new_with_free_func(g_free);
+    store->unclaimed_files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_mutex_init(&store->lock);
+    g_mutex_init(&store->sync_lock);
+    return store;
+}
+
+static int open_synced_files(struct store *store, const char *state_dir, struct error *err)
+{
+    store->files_fd = open(store->files_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (store->files_fd < 0)
+        return error_errno(err, "cannot open %s", store->files_dir);
+    /* SQLite holds no lock on the WAL that closing a second descriptor would drop. */
+    const char *wal = sqlite3_filename_wal(sqlite3_db_filename(store->db.handle, "main"));
+    store->wal_fd = open(wal, O_RDONLY | O_CLOEXEC);
+    if (store->wal_fd < 0)
+        return error_errno(err, "cannot open %s", wal);
+    cleanup_close int state_fd = open(state_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (state_fd < 0 || fsync(state_fd) < 0)
+        return error_errno(err, "cannot sync %s", state_dir);
+    return 0;
+}
+
+int store_open(const char *state_dir, struct store **ret_store, struct error *err)
+{
+    cleanup_store struct store *store = store_new(state_dir);
+    g_autofree char *path = g_build_filename(state_dir, "judged.db", NULL);
+    int r = file_make_folders(store->files_dir, 0750, err);
+    if (r >= 0)
+        r = db_init(&store->db, path, true, err);
+    if (r >= 0)
+        r = schema_upgrade(&store->db, err);
+    if (r >= 0)
+        r = open_synced_files(store, state_dir, err);
+    if (r >= 0)
+        r = store_recover(store, err);
+    if (r < 0)
+        return r;
+    *ret_store = g_steal_pointer(&store);
+    return 0;
+}
+
+int store_open_reader(const char *state_dir, struct store **ret_store, struct error *err)
+{
+    g_autofree char *path = g_build_filename(state_dir, "judged.db", NULL);
+    if (faccessat(AT_FDCWD, path, R_OK, AT_EACCESS) < 0)
+        return error_errno(err, "cannot read %s", path);
+
+    cleanup_store struct store *store = store_new(state_dir);
+    int r = db_init(&store->db, path, false, err);
+    if (r >= 0)
+        r = schema_check(&store->db, err);
+    if (r < 0)
+        return r;
+    *ret_store = g_steal_pointer(&store);
+    return 0;
+}
+
+void store_free(struct store *store)
+{
+    if (!store)
+        return;
+    /* Spares the next start its check for torn files, and is of no other consequence. */
+    struct error ignored;
+    if (store->turns && !store->in_batch && store_sync(store, &ignored) >= 0) {
+        db_begin(&store->db);
+        store_end_change(store, true, &ignored);
+    }
+    db_done(&store->db);
+    turns_free(store->turns);
+    if (store->expiry_walk)
+        closedir(store->expiry_walk);
+    fd_close(&store->files_fd);
+    fd_close(&store->wal_fd);
+    g_ptr_array_unref(store->unsynced_files);
+    g_hash_table_unref(store->unclaimed_files);
+    g_mutex_clear(&store->lock);
+    g_mutex_clear(&store->sync_lock);
+    g_free(store->files_dir);
+    g_free(store);
+}
+
+void store_cleanup(struct store **store)
+{
+    store_free(g_steal_pointer(store));
+}
+
+struct progress store_synced(struct store *store)
+{
+    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&store->lock);
+    return store->synced;
+}
+
+int store_sync(struct store *store, struct error *err)
+{
+    g_autoptr(GMutexLocker) syncing G_GNUC_UNUSED = g_mutex_locker_new(&store->sync_lock);
+    g_mutex_lock(&store->lock);
+    struct progress goal = store->committed;
+    bool changed = goal.changes != store->synced.changes;
+    g_autoptr(GPtrArray) names = store->unsynced_files;
+    store->unsynced_files = g_ptr_array_new_with_free_func(g_free);
+    g_mutex_unlock(&store->lock);
+
+    int r = store_files_sync(store, names, err);
+    if (r >= 0 && changed && fdatasync(store->wal_fd) < 0)
+        r = error_errno(err, "cannot sync %s", store->db.path);
+
+    g_mutex_lock(&store->lock);
+    if (r >= 0)
+        store->synced = goal;
+    else
+        g_ptr_array_extend_and_steal(store->unsynced_files, g_steal_pointer(&names));
+    g_mutex_unlock(&store->lock);
+    return r;
+}
+
+int store_end_change(struct store *store, bool durable, struct error *err)
+{
+    if (durable) {
+        store->progress.changes++;
+        store_set_number(store, "files", "synced", store_synced(store).last_id);
+    }
+    int r = db_end(&store->db, err);
+    if (store->db.depth > 0)
+        return 0;
+
+    g_mutex_lock(&store->lock);
+    if (r < 0)
+        store->progress = store->committed;
+    else
+        store->committed = store->progress;
+    g_mutex_unlock(&store->lock);
+
+    /* The batch's earlier changes are undone on disk, but not yet in memory. */
+    struct error second;
+    if (r < 0 && store->in_batch && store_load_turns(store, &second) < 0)
+        r = error_set(err, second.code, "%s", second.message);
+    store->in_batch = false;
+    return r;
+}
+
+int store_begin(struct store *store, struct error *err)
+{
+    if (store->in_batch)
+        return error_set(err, EINVAL, "a batch is open already");
+    store->in_batch = true;
+    db_begin(&store->db);
+    return 0;
+}
+
+int store_commit(struct store *store, struct error *err)
+{
+    if (!store->in_batch)
+        return error_set(err, EINVAL, "the batch has been undone");
+    return store_end_change(store, false, err);
+}
+
+int64_t store_get_number(struct store *store, const char *kind, const char *name)
+{
+    return db_run(&store->db, "SELECT value FROM numbers WHERE kind = ? AND name = ?", "tt", kind,
+                  name);
+}
+
+void store_set_number(struct store *store, const char *kind, const char *name, int64_t value)
+{
+    db_run(&store->db,
+           "INSERT INTO numbers VALUES (?1, ?2, ?3)"
+           " ON CONFLICT DO UPDATE SET value = ?3 WHERE value <> ?3",
+           "ttl", kind, name, value);
+}
+
+void store_add_number(struct store *store, const char *kind, const char *name, int64_t amount)
+{
+    db_run(&store->db,
+           "INSERT INTO numbers VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET value = value + ?3",
+           "ttl", kind, name, amount);
+}

@@ -1,0 +1,214 @@
+#include "store/turns.h"
+
+struct turns {
+    GHashTable *groups; /* a set */
+    GHashTable *users;  /* by name */
+    GStringChunk *names;
+    int64_t counts[2]; /* by rejudge */
+    int64_t turns_taken;
+};
+
+struct group {
+    bool rejudge;
+    const char *problem, *language; /* in turns->names, so that equal ones are the same pointer */
+    GSequence *lanes;
+    int64_t count;
+};
+
+struct user {
+    int64_t last_turn[2]; /* by rejudge: a rejudge does not cost its user a live turn */
+    GSList *lanes;
+};
+
+struct lane {
+    struct group *group;
+    struct user *user;
+    GSequenceIter *place;
+    GQueue ids; /* ascending, never empty */
+};
+
+static guint group_hash(const void *data)
+{
+    const struct group *group = data;
+    return g_direct_hash(group->problem) * 31 + g_direct_hash(group->language) + group->rejudge;
+}
+
+static gboolean group_equal(const void *first, const void *second)
+{
+    const struct group *a = first, *b = second;
+    return a->rejudge == b->rejudge && a->problem == b->problem && a->language == b->language;
+}
+
+static void group_free(void *data)
+{
+    struct group *group = data;
+    g_sequence_free(group->lanes);
+    g_free(group);
+}
+
+static void lane_free(void *data)
+{
+    struct lane *lane = data;
+    g_queue_clear(&lane->ids);
+    g_free(lane);
+}
+
+static void user_free(void *data)
+{
+    struct user *user = data;
+    g_slist_free(user->lanes);
+    g_free(user);
+}
+
+struct turns *turns_new(void)
+{
+    struct turns *turns = g_new0(struct turns, 1);
+    turns->groups = g_hash_table_new_full(group_hash, group_equal, group_free, NULL);
+    turns->users = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, user_free);
+    turns->names = g_string_chunk_new(256);
+    return turns;
+}
+
+void turns_free(struct turns *turns)
+{
+    if (!turns)
+        return;
+    g_hash_table_unref(turns->groups);
+    g_hash_table_unref(turns->users);
+    g_string_chunk_free(turns->names);
+    g_free(turns);
+}
+
+int64_t turns_first(const struct lane *lane)
+{
+    return (intptr_t)lane->ids.head->data;
+}
+
+static int compare_lanes(const void *first, const void *second, void *unused G_GNUC_UNUSED)
+{
+    const struct lane *a = first, *b = second;
+    bool rejudge = a->group->rejudge;
+    if (rejudge != b->group->rejudge)
+        return rejudge ? 1 : -1;
+    int64_t order = a->user->last_turn[rejudge] - b->user->last_turn[rejudge];
+    if (order == 0)
+        order = turns_first(a) - turns_first(b);
+    return (order > 0) - (order < 0);
+}
+
+static struct group *find_group(struct turns *turns, const struct turn *turn)
+{
+    struct group key = {
+        .rejudge = turn->rejudge,
+        .problem = g_string_chunk_insert_const(turns->names, turn->problem),
+        .language =
+            turn->language ? g_string_chunk_insert_const(turns->names, turn->language) : NULL,
+    };
+    struct group *group = g_hash_table_lookup(turns->groups, &key);
+    if (!group) {
+        group = g_memdup2(&key, sizeof key);
+        group->lanes = g_sequence_new(lane_free);
+        g_hash_table_add(turns->groups, group);
+    }
+    return group;
+}
+
+static struct lane *find_lane(struct turns *turns, const struct turn *turn)
+{
+    struct user *user = g_hash_table_lookup(turns->users, turn->user);
+    if (!user) {
+        user = g_new0(struct user, 1);
+        g_hash_table_insert(turns->users, g_strdup(turn->user), user);
+    }
+    struct group *group = find_group(turns, turn);
+    for (GSList *link = user->lanes; link; link = link->next) {
+        struct lane *lane = link->data;
+        if (lane->group == group)
+            return lane;
+    }
+    struct lane *lane = g_new(struct lane, 1);
+    *lane = (struct lane){.group = group, .user = user, .ids = G_QUEUE_INIT};
+    user->lanes = g_slist_prepend(user->lanes, lane);
+    return lane;
+}
+
+static int compare_ids(const void *a, const void *b, void *unused G_GNUC_UNUSED)
+{
+    return (intptr_t)a > (intptr_t)b ? 1 : -1;
+}
+
+void turns_add(struct turns *turns, const struct turn *turn)
+{
+    struct lane *lane = find_lane(turns, turn);
+    void *id = GSIZE_TO_POINTER(turn->id);
+    /* A new job belongs at the end, and one that comes back near the start. */
+    if (turn->id > (intptr_t)g_queue_peek_tail(&lane->ids))
+        g_queue_push_tail(&lane->ids, id);
+    else
+        g_queue_insert_sorted(&lane->ids, id, compare_ids, NULL);
+
+    if (lane->place)
+        g_sequence_sort_changed(lane->place, compare_lanes, NULL);
+    else
+        lane->place = g_sequence_insert_sorted(lane->group->lanes, lane, compare_lanes, NULL);
+    lane->group->count++;
+    turns->counts[turn->rejudge]++;
+}
+
+static bool next_group(GHashTableIter *groups, struct group **ret_group)
+{
+    return g_hash_table_iter_next(groups, (void **)ret_group, NULL);
+}
+
+struct lane *turns_next(const struct turns *turns, store_can_grade *can_grade, void *context)
+{
+    struct lane *best = NULL;
+    GHashTableIter groups;
+    g_hash_table_iter_init(&groups, turns->groups);
+    for (struct group *group; next_group(&groups, &group);) {
+        struct lane *lane = g_sequence_get(g_sequence_get_begin_iter(group->lanes));
+        if ((!best || compare_lanes(lane, best, NULL) < 0) &&
+            (!can_grade || can_grade(group->problem, group->language, context)))
+            best = lane;
+    }
+    return best;
+}
+
+void turns_take(struct turns *turns, struct lane *lane)
+{
+    struct user *user = lane->user;
+    struct group *group = lane->group;
+    user->last_turn[group->rejudge] = ++turns->turns_taken;
+    turns->counts[group->rejudge]--;
+
+    g_queue_pop_head(&lane->ids);
+    if (g_queue_is_empty(&lane->ids)) {
+        user->lanes = g_slist_remove(user->lanes, lane);
+        g_sequence_remove(lane->place);
+    }
+    if (--group->count == 0)
+        g_hash_table_remove(turns->groups, group);
+    for (GSList *link = user->lanes; link; link = link->next)
+        g_sequence_sort_changed(((struct lane *)link->data)->place, compare_lanes, NULL);
+
+    /* Past turns matter only while somebody waits. */
+    if (g_hash_table_size(turns->groups) == 0)
+        g_hash_table_remove_all(turns->users);
+}
+
+int64_t turns_count(const struct turns *turns, bool rejudges)
+{
+    return turns->counts[rejudges];
+}
+
+int64_t turns_count_gradable(const struct turns *turns, store_can_grade *can_grade, void *context)
+{
+    int64_t count = 0;
+    GHashTableIter groups;
+    g_hash_table_iter_init(&groups, turns->groups);
+    for (struct group *group; next_group(&groups, &group);) {
+        if (!can_grade || can_grade(group->problem, group->language, context))
+            count += group->count;
+    }
+    return count;
+}

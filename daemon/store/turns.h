@@ -1,0 +1,31 @@
+/* Whose turn it is: the waiting jobs, in memory. Private to store/.
+ *
+ * Jobs that any claimer takes or refuses alike form a group, so a refused group costs one question
+ * however large it is. Within a group each user has a lane, and the lanes are kept in turn order.
+ */
+#pragma once
+
+#include "store/jobs.h"
+
+struct turns;
+
+struct turn {
+    int64_t id;
+    bool rejudge;
+    const char *problem, *user;
+    const char *language; /* or NULL */
+};
+
+struct turns *turns_new(void);
+void turns_free(struct turns *turns);
+
+void turns_add(struct turns *turns, const struct turn *turn);
+
+/* The lane whose first job is next, or NULL. It lasts until the next change. */
+struct lane *turns_next(const struct turns *turns, store_can_grade *can_grade, void *context);
+int64_t turns_first(const struct lane *lane);
+/* Removes that job, and sends its user to the back. */
+void turns_take(struct turns *turns, struct lane *lane);
+
+int64_t turns_count(const struct turns *turns, bool rejudges);
+int64_t turns_count_gradable(const struct turns *turns, store_can_grade *can_grade, void *context);
