@@ -39,6 +39,9 @@ struct command_syntax {
  * for text options: it passes the bytes on unchanged in any locale. */
 bool command_parse(struct command *command, const struct command_syntax *syntax);
 
+/* Reads "42" or "#42". If it returns false it has said why. */
+bool command_parse_id(const char *text, int64_t *ret_id);
+
 /* These print "judgectl: ..." on stderr and return EXIT_TROUBLE. */
 int command_fail(const struct error *err);
 int command_failf(const char *format, ...) __attribute__((format(printf, 1, 2)));

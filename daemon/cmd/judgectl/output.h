@@ -3,6 +3,8 @@
 
 #include <jansson.h>
 
+#include "base/timestamp.h"
+
 enum colour {
     COLOUR_NONE,
     COLOUR_GOOD,
@@ -18,10 +20,15 @@ enum colour output_verdict_colour(const char *verdict);
 void output_text(enum colour colour, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* The same, and ends the line. */
 void output_line(enum colour colour, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Starts a line of a list of labelled values. */
+void output_label(const char *label);
 /* An empty line, a heading and indented lines of text. Nothing if text is NULL. */
 void output_block(const char *heading, const char *text);
 /* One line of JSON. */
 void output_json(const json_t *value);
+
+/* A record's timestamp in local time, to the second. */
+struct timestamp output_local_time(const char *timestamp);
 
 /* Replaces the progress line on stderr, if that is a terminal. Clear it before other output. */
 void output_progress(const char *format, ...) __attribute__((format(printf, 1, 2)));

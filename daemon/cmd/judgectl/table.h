@@ -18,3 +18,5 @@ void table_print(struct table *table);
 void table_print_csv(struct table *table);
 
 void table_free(struct table *table);
+void table_cleanup(struct table **table);
+#define cleanup_table __attribute__((cleanup(table_cleanup)))

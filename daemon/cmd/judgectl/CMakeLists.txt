@@ -1,0 +1,1 @@
+judged_program(judgectl USES control store)

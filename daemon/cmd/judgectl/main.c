@@ -1,0 +1,130 @@
+/* judgectl runs with its caller's privileges. Staff read the state directly; submitters ask the
+ * daemon through its socket. Only the daemon writes the state. */
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+
+#include "base/install.h"
+#include "command.h"
+#include "model/config.h"
+
+static const struct entry {
+    const char *name;
+    int (*run)(struct command *command);
+    bool for_staff;
+    const char *summary;
+} entries[] = {
+    {"submit", command_submit, false, "Hand in a file"},
+    {"log", command_log, false, "List verdicts"},
+    {"show", command_show, false, "Explain a submission's verdict, or get its file back"},
+    {"status", command_status, false, "Show what the daemon and its workers are doing"},
+    {"standings", command_standings, true, "Show users by problems"},
+    {"rejudge", command_rejudge, true, "Grade submissions again, and report what changed"},
+};
+
+static void print_commands(FILE *out, const char *heading, bool for_staff)
+{
+    fprintf(out, "\n%s:\n", heading);
+    for (size_t i = 0; i < G_N_ELEMENTS(entries); i++) {
+        if (entries[i].for_staff == for_staff)
+            fprintf(out, "  %-11s%s\n", entries[i].name, entries[i].summary);
+    }
+}
+
+static void print_help(FILE *out)
+{
+    fputs("Usage: judgectl [--config FILE] COMMAND [OPTION...]\n", out);
+    print_commands(out, "Commands", false);
+    print_commands(out, "Commands for staff", true);
+    fputs("\n`judgectl COMMAND --help` describes a command, and `judgectl --version` the program.\n"
+          "Exit status: 0 success or accepted; 1 not accepted, or a check failed;\n"
+          "2 wrong usage or a fault of the judge.\n",
+          out);
+}
+
+static int dispatch(struct command *command, const char *name)
+{
+    const char *names[G_N_ELEMENTS(entries) + 1] = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(entries); i++) {
+        names[i] = entries[i].name;
+        if (g_str_equal(name, entries[i].name)) {
+            command->name = entries[i].name;
+            command->summary = entries[i].summary;
+            return entries[i].run(command);
+        }
+    }
+    return command_unknown("command", name, names);
+}
+
+/* Takes the options before the command's name. Returns the exit status, or -1 to go on. */
+static int read_options(struct command *command)
+{
+    static const char *const known[] = {"--config", "--json", "--help", "--version", NULL};
+    for (; command->argc > 0 && command->argv[0][0] == '-'; command->argc--, command->argv++) {
+        const char *option = command->argv[0], *path = NULL;
+        if (g_str_equal(option, "--help") || g_str_equal(option, "-h")) {
+            print_help(stdout);
+            return EXIT_ACCEPTED;
+        }
+        if (g_str_equal(option, "--version"))
+            return puts("judgectl " JUDGED_VERSION) < 0 ? EXIT_TROUBLE : EXIT_ACCEPTED;
+
+        if (g_str_equal(option, "--json")) {
+            command->json = true;
+            continue;
+        }
+        if (g_str_has_prefix(option, "--config="))
+            path = strchr(option, '=') + 1;
+        else if (!g_str_equal(option, "--config"))
+            return command_unknown("option", option, known);
+        else if (--command->argc == 0)
+            return command_failf("--config needs a file");
+        else
+            path = *++command->argv;
+        g_free(command->config_path);
+        command->config_path = g_strdup(path);
+    }
+    return -1;
+}
+
+static int start(struct command *command)
+{
+    int status = read_options(command);
+    if (status >= 0)
+        return status;
+    if (command->argc == 0) {
+        print_help(stderr);
+        return EXIT_TROUBLE;
+    }
+    const char *name = *command->argv++;
+    command->argc--;
+    if (!g_str_equal(name, "help"))
+        return dispatch(command, name);
+    if (command->argc == 0) {
+        print_help(stdout);
+        return EXIT_ACCEPTED;
+    }
+
+    static char *help[] = {"--help", NULL};
+    name = command->argv[0];
+    command->argc = 1;
+    command->argv = help;
+    return dispatch(command, name);
+}
+
+int main(int argc, char **argv)
+{
+    /* Not LC_NUMERIC: scripts read our numbers. */
+    setlocale(LC_CTYPE, "");
+    struct command command = {
+        .argc = argc - 1,
+        .argv = argv + 1,
+        .config_path = install_default_config(),
+    };
+    int status = start(&command);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        status = command_failf("cannot write the output: %s", g_strerror(errno));
+    config_free(command.config);
+    g_free(command.config_path);
+    return status;
+}

@@ -1,0 +1,244 @@
+/* The daemon only queues rejudges. Picking them and watching for their records happens here, on the
+ * state itself, so that rejudging everything never holds up its loop. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "command.h"
+#include "control/client.h"
+#include "control/status.h"
+#include "format/record.h"
+#include "selection.h"
+#include "source.h"
+#include "store/jobs.h"
+#include "table.h"
+
+struct rejudge {
+    struct source source;
+    GArray *ids;
+    GHashTable *awaited; /* the judging to come, by submission */
+    int64_t position;    /* of the last record looked at */
+    json_int_t queued;
+    json_t *changed, *skipped;
+    struct error fault;
+};
+
+static void rejudge_done(struct rejudge *rejudge)
+{
+    source_done(&rejudge->source);
+    g_array_unref(rejudge->ids);
+    g_hash_table_unref(rejudge->awaited);
+    json_decref(rejudge->changed);
+    json_decref(rejudge->skipped);
+}
+
+static bool collect(int64_t position G_GNUC_UNUSED, json_t *record, void *ids)
+{
+    int64_t id = record_integer(record, "id");
+    g_array_append_val(ids, id);
+    return true;
+}
+
+static int queue_batch(struct rejudge *rejudge, guint first, struct error *err)
+{
+    json_t *ids = json_array();
+    for (guint i = first; i < MIN(rejudge->ids->len, first + STORE_MAX_REJUDGES); i++)
+        json_array_append_new(ids, json_integer(g_array_index(rejudge->ids, int64_t, i)));
+    json_auto_t *request = json_pack("{ss so}", "type", "rejudge", "ids", ids), *reply = NULL;
+    int r = source_connect(&rejudge->source, err);
+    if (r < 0 || (r = control_call(rejudge->source.socket, request, &reply, err)) < 0)
+        return r;
+
+    json_t *report = json_object_get(reply, "report"), *entry;
+    json_array_extend(rejudge->skipped, json_object_get(report, "skipped"));
+    size_t i;
+    json_array_foreach (json_object_get(report, "queued"), i, entry)
+        rejudge->queued +=
+            g_hash_table_insert(rejudge->awaited, GSIZE_TO_POINTER(record_integer(entry, "id")),
+                                GINT_TO_POINTER(record_judging(entry)));
+    return 0;
+}
+
+static void note_change(json_t *changed, json_t *before, json_t *after)
+{
+    json_t *old_score = json_object_get(before, "score"), *score = json_object_get(after, "score");
+    const char *was = record_text(before, "verdict"), *verdict = record_text(after, "verdict");
+    if (g_str_equal(was, verdict) && json_number_value(old_score) == json_number_value(score))
+        return;
+    json_array_append_new(changed,
+                          json_pack("{sO si sO sO ss ss sO* sO*}", "id",
+                                    json_object_get(after, "id"), "judging", record_judging(after),
+                                    "problem", json_object_get(after, "problem"), "user",
+                                    json_object_get(after, "user"), "was", was, "verdict", verdict,
+                                    "was_score", old_score, "score", score));
+}
+
+static bool notice(int64_t position, json_t *record, void *context)
+{
+    struct rejudge *rejudge = context;
+    rejudge->position = position;
+    int64_t id = record_integer(record, "id");
+    int judging = record_judging(record);
+    if (g_hash_table_lookup(rejudge->awaited, GSIZE_TO_POINTER(id)) != GINT_TO_POINTER(judging))
+        return true;
+    g_hash_table_remove(rejudge->awaited, GSIZE_TO_POINTER(id));
+
+    json_auto_t *submission = NULL;
+    if (store_submission(rejudge->source.store, id, &submission, &rejudge->fault) < 0)
+        return false;
+    json_t *records = json_object_get(submission, "records");
+    note_change(rejudge->changed, json_array_get(records, (size_t)judging - 2), record);
+    return true;
+}
+
+static int await_records(struct rejudge *rejudge, struct error *err)
+{
+    for (;;) {
+        /* First, so that whatever a stopping daemon still stored is seen below. */
+        json_auto_t *status = NULL;
+        int r = status_read(rejudge->source.config->state_dir, &status, err);
+        struct store_filter filter = {.after = rejudge->position, .brief = true};
+        if (r < 0 ||
+            (r = store_each_record(rejudge->source.store, &filter, notice, rejudge, err)) < 0)
+            return r;
+        if (rejudge->fault.code)
+            return error_set(err, rejudge->fault.code, "%s", rejudge->fault.message);
+
+        guint left = g_hash_table_size(rejudge->awaited);
+        if (left == 0)
+            return 0;
+        if (!json_is_true(json_object_get(status, "running")))
+            return error_set(
+                err, ECONNRESET,
+                "the daemon has stopped; it will do the %u that are left when it starts", left);
+        output_progress("Rejudged %lld of %lld; %zu changed", rejudge->queued - left,
+                        rejudge->queued, json_array_size(rejudge->changed));
+        source_rest();
+    }
+}
+
+static void add_result(struct table *table, const json_t *change, const char *verdict_key,
+                       const char *score_key)
+{
+    const char *verdict = record_text(change, verdict_key);
+    if (json_object_get(change, score_key))
+        table_add(table, output_verdict_colour(verdict), "%s %.8g", verdict,
+                  record_number(change, score_key));
+    else
+        table_add(table, output_verdict_colour(verdict), "%s", verdict);
+}
+
+static void print_changes(const json_t *changed)
+{
+    cleanup_table struct table *table =
+        table_new((const char *[]){">ID", "PROBLEM", "USER", "WAS", "NOW", NULL});
+    for (size_t i = 0; i < json_array_size(changed); i++) {
+        const json_t *change = json_array_get(changed, i);
+        table_add(table, COLOUR_NONE, "%" PRId64, record_integer(change, "id"));
+        table_add(table, COLOUR_NONE, "%s", record_text(change, "problem"));
+        table_add(table, COLOUR_NONE, "%s", record_text(change, "user"));
+        add_result(table, change, "was", "was_score");
+        add_result(table, change, "verdict", "score");
+    }
+    if (json_array_size(changed) > 0)
+        table_print(table);
+}
+
+static void report(const struct command *command, const struct rejudge *rejudge)
+{
+    json_int_t done = rejudge->queued - g_hash_table_size(rejudge->awaited);
+    if (command->json) {
+        json_auto_t *summary =
+            json_pack("{si sI sI sO sO}", "format", RECORD_FORMAT, "queued", rejudge->queued,
+                      "rejudged", done, "changed", rejudge->changed, "skipped", rejudge->skipped);
+        output_json(summary);
+        return;
+    }
+    for (size_t i = 0; i < json_array_size(rejudge->skipped); i++) {
+        const json_t *skip = json_array_get(rejudge->skipped, i);
+        output_line(COLOUR_WARNING, "Skipped %" PRId64 ": %s", record_integer(skip, "id"),
+                    record_text(skip, "reason"));
+    }
+    print_changes(rejudge->changed);
+    if (done == 0 && rejudge->queued > 0)
+        output_line(COLOUR_NONE, "%lld queued.", rejudge->queued);
+    else
+        output_line(COLOUR_NONE, "%lld rejudged, %zu changed.", done,
+                    json_array_size(rejudge->changed));
+}
+
+/* filter is NULL if the ids were given. */
+static int queue_all(struct rejudge *rejudge, const struct config *config,
+                     struct store_filter *filter, struct error *err)
+{
+    int r = source_open_for_staff(&rejudge->source, config, err);
+    if (r < 0)
+        return r;
+    if (!rejudge->source.store)
+        return error_set(err, ENOENT, "nothing has been graded yet");
+    r = store_last_position(rejudge->source.store, &rejudge->position, err);
+    if (r >= 0 && filter) {
+        filter->current_only = filter->brief = true;
+        r = source_log(&rejudge->source, filter, false, collect, NULL, rejudge->ids, err);
+    }
+    for (guint i = 0; r >= 0 && i < rejudge->ids->len; i += STORE_MAX_REJUDGES)
+        r = queue_batch(rejudge, i, err);
+    return r;
+}
+
+static int run(const struct command *command, struct store_filter *filter, bool wait)
+{
+    __attribute__((cleanup(rejudge_done))) struct rejudge rejudge = {
+        .source = SOURCE_INIT,
+        .ids = g_array_new(FALSE, FALSE, sizeof(int64_t)),
+        .awaited = g_hash_table_new(NULL, NULL),
+        .changed = json_array(),
+        .skipped = json_array(),
+    };
+    for (int i = 0; i < command->argc; i++) {
+        int64_t id;
+        if (!command_parse_id(command->argv[i], &id))
+            return EXIT_TROUBLE;
+        g_array_append_val(rejudge.ids, id);
+    }
+
+    struct error err;
+    int r = queue_all(&rejudge, command->config, filter, &err);
+    if (r >= 0 && wait)
+        r = await_records(&rejudge, &err);
+    if (r >= 0 || rejudge.queued > 0)
+        report(command, &rejudge);
+    if (r < 0)
+        return command_fail(&err);
+    return !filter && json_array_size(rejudge.skipped) > 0 ? EXIT_REJECTED : EXIT_ACCEPTED;
+}
+
+int command_rejudge(struct command *command)
+{
+    cleanup_selection struct selection selection = {0};
+    gboolean all = FALSE, wait = TRUE;
+    const GOptionEntry options[] = {
+        SELECTION_OPTIONS(selection),
+        {"all", 0, 0, G_OPTION_ARG_NONE, &all, "Every submission", NULL},
+        {"no-wait", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &wait, "Only queue them", NULL},
+        {"wait", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &wait, "", NULL},
+        {0},
+    };
+    const struct command_syntax syntax = {
+        .operands = "[ID...]",
+        .max_operands = -1,
+        .options = options,
+        .details = SELECTION_DETAILS
+        "Filters look at each submission's latest verdict. Rejudges run behind live submissions,\n"
+        "keep the earlier results, and go on if you interrupt this command.\n",
+    };
+    struct store_filter filter;
+    if (!command_parse(command, &syntax) || !selection_read(&selection, &filter))
+        return EXIT_TROUBLE;
+    bool by_filter = all || !selection_is_empty(&selection);
+    if (by_filter && command->argc > 0)
+        return command_failf("give IDs or filters, not both");
+    if (!by_filter && command->argc == 0)
+        return command_failf("say what to rejudge: IDs, filters such as --problem, or --all");
+    return run(command, by_filter ? &filter : NULL, wait);
+}

@@ -1,0 +1,111 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "command.h"
+#include "format/record.h"
+#include "report.h"
+#include "source.h"
+
+static int copy_out(int from_fd, int to_fd)
+{
+    /* Not fd_copy: sendfile refuses a terminal, and a file that is opened for appending. */
+    char block[64 * 1024];
+    ssize_t size;
+    for (off_t at = 0; (size = fd_read_at(from_fd, block, sizeof block, at)) > 0; at += size) {
+        if (fd_write_all(to_fd, block, (size_t)size) < 0)
+            return -1;
+    }
+    return (int)size;
+}
+
+static int give_file(struct source *source, const json_t *submission, const char *path)
+{
+    struct error err;
+    cleanup_close int from_fd = -1, to_fd = -1;
+    if (source_open_file(source, submission, &from_fd, &err) < 0)
+        return command_fail(&err);
+    if (!path && isatty(STDOUT_FILENO))
+        return command_failf("a submitted file could garble the terminal; use --save, or a pipe");
+
+    mode_t mode = g_str_equal(record_text(submission, "language"), "binary") ? 0777 : 0666;
+    if (path && (to_fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)) < 0)
+        return command_failf("cannot create %s: %s", path, g_strerror(errno));
+    if (copy_out(from_fd, path ? to_fd : STDOUT_FILENO) == 0)
+        return EXIT_ACCEPTED;
+    int status = command_failf("cannot write %s: %s", path ? path : "the file", g_strerror(errno));
+    if (path)
+        unlink(path);
+    return status;
+}
+
+static void print_earlier(const json_t *records, size_t count)
+{
+    cleanup_table struct table *table = table_new(
+        (const char *[]){">JUDGING", "FINISHED", REPORT_OUTCOME_HEADINGS, "REASON", NULL});
+    for (size_t i = 0; i < count; i++) {
+        const json_t *record = json_array_get(records, i);
+        table_add(table, COLOUR_NONE, "%d", record_judging(record));
+        table_add(table, COLOUR_NONE, "%s",
+                  output_local_time(record_text(record, "finished")).text);
+        report_add_outcome(table, record);
+        table_add(table, COLOUR_NONE, "%s", record_text(record, "message"));
+    }
+    putchar('\n');
+    output_line(COLOUR_BOLD, "Earlier judgings");
+    table_print(table);
+}
+
+static int print_submission(const struct command *command, const json_t *submission, int judging)
+{
+    const json_t *records = json_object_get(submission, "records");
+    const char *state = record_text(submission, "state");
+    size_t count = json_array_size(records);
+    if (judging < 0 || (size_t)judging > count)
+        return command_failf("there is no judging %d: the submission has had %zu", judging, count);
+    size_t index = (judging > 0 ? (size_t)judging : count) - 1;
+
+    if (command->json) {
+        output_json(count > 0 ? json_array_get(records, index) : submission);
+    } else if (count == 0) {
+        report_heading(submission);
+        output_line(COLOUR_WARNING, "No verdict yet: it is %s.", state);
+    } else {
+        report_record(json_array_get(records, index), true);
+        if (index > 0)
+            print_earlier(records, index);
+        if (!g_str_equal(state, "done"))
+            printf("\nA rejudge is %s.\n", g_str_equal(state, "running") ? "running" : "waiting");
+    }
+    return EXIT_ACCEPTED;
+}
+
+int command_show(struct command *command)
+{
+    gboolean file = FALSE;
+    g_autofree char *save = NULL;
+    int judging = 0;
+    const GOptionEntry options[] = {
+        {"judging", 0, 0, G_OPTION_ARG_INT, &judging, "Show this judging, not the latest", "N"},
+        {"file", 0, 0, G_OPTION_ARG_NONE, &file, "Write the submitted file to stdout", NULL},
+        {"save", 0, 0, G_OPTION_ARG_FILENAME, &save, "Write it to this new file", "PATH"},
+        {0},
+    };
+    const struct command_syntax syntax = {
+        .operands = "ID", .min_operands = 1, .max_operands = 1, .options = options};
+    int64_t id;
+    if (!command_parse(command, &syntax) || !command_parse_id(command->argv[0], &id))
+        return EXIT_TROUBLE;
+
+    struct error err;
+    cleanup_source struct source source = SOURCE_INIT;
+    json_auto_t *submission = NULL;
+    if (source_open(&source, command->config, &err) < 0 ||
+        source_submission(&source, id, &submission, &err) < 0)
+        return command_fail(&err);
+    if (file || save)
+        return give_file(&source, submission, save);
+    return print_submission(command, submission, judging);
+}

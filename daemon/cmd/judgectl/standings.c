@@ -1,0 +1,118 @@
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "command.h"
+#include "format/record.h"
+#include "source.h"
+#include "store/summary.h"
+#include "table.h"
+
+static bool is_scored(const json_t *problem)
+{
+    return json_is_true(json_object_get(problem, "scored"));
+}
+
+static bool any_scored(const json_t *problems)
+{
+    for (size_t i = 0; i < json_array_size(problems); i++) {
+        if (is_scored(json_array_get(problems, i)))
+            return true;
+    }
+    return false;
+}
+
+static struct table *make_table(const json_t *problems, bool csv)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    if (csv)
+        g_strv_builder_add_many(builder, "rank", "user", "solved", NULL);
+    else
+        g_strv_builder_add_many(builder, ">RANK", "USER", ">SOLVED", NULL);
+    if (any_scored(problems))
+        g_strv_builder_add(builder, csv ? "score" : ">SCORE");
+    for (size_t i = 0; i < json_array_size(problems); i++) {
+        g_autofree char *heading =
+            g_strconcat(">", record_text(json_array_get(problems, i), "id"), NULL);
+        g_strv_builder_add(builder, heading);
+    }
+    g_auto(GStrv) headings = g_strv_builder_end(builder);
+    return table_new((const char *const *)headings);
+}
+
+/* A gradebook wants numbers that add up: the score, or else 1 for solved and 0 for tried. */
+static void add_cell(struct table *table, const json_t *cell, bool scored, bool csv)
+{
+    bool solved = json_is_true(json_object_get(cell, "solved"));
+    double score = scored ? record_number(cell, "score") : solved;
+    enum colour colour = solved ? COLOUR_GOOD : score > 0 ? COLOUR_WARNING : COLOUR_BAD;
+    int64_t tries = record_integer(cell, "tries");
+    if (!cell)
+        table_add(table, COLOUR_FAINT, "%s", csv ? "" : ".");
+    else if (csv)
+        table_add(table, colour, "%.10g", score);
+    else if (scored)
+        table_add(table, colour, "%.10g (%" PRId64 ")", score, tries);
+    else
+        table_add(table, colour, "%s (%" PRId64 ")", solved ? "AC" : "no", tries);
+}
+
+static void print_standings(const json_t *standings, bool csv)
+{
+    const json_t *problems = json_object_get(standings, "problems");
+    const json_t *users = json_object_get(standings, "users");
+    cleanup_table struct table *table = make_table(problems, csv);
+    for (size_t i = 0; i < json_array_size(users); i++) {
+        const json_t *user = json_array_get(users, i), *cells = json_object_get(user, "problems");
+        table_add(table, COLOUR_NONE, "%" PRId64, record_integer(user, "rank"));
+        table_add(table, COLOUR_NONE, "%s", record_text(user, "user"));
+        table_add(table, COLOUR_NONE, "%" PRId64, record_integer(user, "solved"));
+        if (any_scored(problems))
+            table_add(table, COLOUR_NONE, "%.10g", record_number(user, "score"));
+        for (size_t j = 0; j < json_array_size(problems); j++) {
+            const json_t *problem = json_array_get(problems, j);
+            add_cell(table, json_object_get(cells, record_text(problem, "id")), is_scored(problem),
+                     csv);
+        }
+    }
+    if (csv)
+        table_print_csv(table);
+    else if (json_array_size(users) > 0)
+        table_print(table);
+    else
+        fputs("Nothing has been graded yet.\n", stderr);
+}
+
+int command_standings(struct command *command)
+{
+    gboolean csv = FALSE;
+    const GOptionEntry options[] = {
+        {"csv", 0, 0, G_OPTION_ARG_NONE, &csv, "Print CSV for a gradebook", NULL},
+        {0},
+    };
+    const struct command_syntax syntax = {
+        .options = options,
+        .details = "A cell has the best result, and the number of submissions in brackets.\n"
+                   "In CSV it has the best score, or else 1 if solved and 0 if tried.\n"
+                   "Users rank by score, then by problems solved, then by who got there first.\n",
+    };
+    if (!command_parse(command, &syntax))
+        return EXIT_TROUBLE;
+    if (csv && command->json)
+        return command_failf("give --csv or --json, not both");
+
+    struct error err;
+    cleanup_source struct source source = SOURCE_INIT;
+    json_auto_t *standings = NULL;
+    if (source_open_for_staff(&source, command->config, &err) < 0 ||
+        (source.store && store_standings(source.store, &standings, &err) < 0))
+        return command_fail(&err);
+    if (!standings)
+        standings = json_pack("{s[] s[]}", "problems", "users");
+
+    json_object_set_new(standings, "format", json_integer(RECORD_FORMAT));
+    if (command->json)
+        output_json(standings);
+    else
+        print_standings(standings, csv);
+    return EXIT_ACCEPTED;
+}

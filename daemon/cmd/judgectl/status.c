@@ -1,0 +1,195 @@
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "command.h"
+#include "control/client.h"
+#include "control/status.h"
+#include "format/record.h"
+#include "source.h"
+#include "store/summary.h"
+#include "table.h"
+
+static bool is_set(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
+
+/* The daemon's own answer is the freshest. Without one, staff can read what it left. */
+static int read_status(struct source *source, json_t **ret_status, struct error *err)
+{
+    json_auto_t *request = json_pack("{ss}", "type", "status"), *reply = NULL;
+    bool staff = source->socket < 0;
+    int r = source_connect(source, err);
+    if (r >= 0)
+        r = control_call(source->socket, request, &reply, err);
+    if (r < 0)
+        return staff ? status_read(source->config->state_dir, ret_status, err) : r;
+    *ret_status = json_incref(json_object_get(reply, "status"));
+    return 0;
+}
+
+static int add_totals(struct store *store, json_t *status, struct error *err)
+{
+    json_auto_t *depth = NULL, *statistics = NULL;
+    int r = store_queue_depth(store, &depth, err);
+    if (r < 0 || (r = store_statistics(store, &statistics, err)) < 0)
+        return r;
+    if (!is_set(status, "running")) {
+        /* What a killed daemon was grading will wait again. */
+        int64_t waiting = record_integer(depth, "waiting") + record_integer(depth, "running");
+        json_object_set_new(status, "waiting", json_integer(waiting));
+        json_object_set(status, "rejudges", json_object_get(depth, "rejudges"));
+    }
+    json_object_set(status, "verdicts", json_object_get(statistics, "verdicts"));
+    return 0;
+}
+
+static void print_daemon(const json_t *status)
+{
+    output_label("Daemon");
+    if (!is_set(status, "running")) {
+        output_line(COLOUR_BAD, "not running");
+    } else {
+        output_text(COLOUR_GOOD, "running");
+        output_line(COLOUR_NONE, " since %s (version %s, pid %" PRId64 ")",
+                    output_local_time(record_text(status, "started")).text,
+                    record_text(status, "version"), record_integer(status, "pid"));
+    }
+    if (is_set(status, "paused")) {
+        output_label("Paused");
+        output_line(COLOUR_WARNING, "%s", record_text(status, "reason"));
+    }
+    if (*record_text(status, "accounting")) {
+        output_label("Accounting");
+        output_line(COLOUR_NONE, "%s", record_text(status, "accounting"));
+    }
+    output_label("Waiting");
+    output_text(COLOUR_NONE, "%" PRId64, record_integer(status, "waiting"));
+    if (record_integer(status, "rejudges") > 0)
+        output_text(COLOUR_NONE, ", and %" PRId64 " to rejudge",
+                    record_integer(status, "rejudges"));
+    putchar('\n');
+}
+
+static void print_verdicts(json_t *verdicts)
+{
+    g_autoptr(GString) counts = g_string_new(NULL);
+    const char *verdict;
+    json_t *count;
+    json_object_foreach (verdicts, verdict, count) {
+        if (json_integer_value(count) > 0)
+            g_string_append_printf(counts, "%s%lld %s", counts->len ? ", " : "",
+                                   json_integer_value(count), verdict);
+    }
+    if (counts->len > 0) {
+        output_label("Verdicts");
+        output_line(COLOUR_NONE, "%s", counts->str);
+    }
+}
+
+static void add_worker(struct table *table, const json_t *worker)
+{
+    int64_t id = record_integer(worker, "submission"), total = record_integer(worker, "total");
+    const char *stage = record_text(worker, "stage");
+    table_add(table, COLOUR_NONE, "%s", record_text(worker, "name"));
+    if (!is_set(worker, "busy"))
+        table_add(table, COLOUR_FAINT, "idle");
+    else if (total > 0)
+        table_add(table, COLOUR_NONE, "%s %" PRId64 "/%" PRId64, stage,
+                  record_integer(worker, "done"), total);
+    else
+        table_add(table, COLOUR_NONE, "%s", *stage ? stage : "busy");
+    /* A precision of 0 prints nothing for no submission. */
+    table_add(table, COLOUR_NONE, "%.0" PRId64, id);
+    table_add(table, COLOUR_NONE, "%s", record_text(worker, "problem"));
+    table_add(table, COLOUR_NONE, "%s", record_text(worker, "user"));
+}
+
+static void add_remote_worker(struct table *table, const json_t *worker)
+{
+    const json_t *languages = json_object_get(worker, "languages");
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(languages); i++)
+        g_string_append_printf(list, "%s%s", i > 0 ? " " : "",
+                               json_string_value(json_array_get(languages, i)));
+    table_add(table, COLOUR_NONE, "%s", record_text(worker, "name"));
+    table_add(table, COLOUR_NONE, "%" PRId64 "/%" PRId64, record_integer(worker, "busy"),
+              record_integer(worker, "slots"));
+    bool paused = is_set(worker, "paused") || *record_text(worker, "paused");
+    table_add(table, paused ? COLOUR_WARNING : COLOUR_GOOD, "%s", paused ? "paused" : "ready");
+    table_add(table, COLOUR_NONE, "%s", list->str);
+}
+
+static void add_problem(struct table *table, const json_t *problem)
+{
+    const char *fault = record_text(problem, "error");
+    table_add(table, COLOUR_NONE, "%s", record_text(problem, "id"));
+    if (!is_set(problem, "gradable"))
+        table_add(table, COLOUR_BAD, "broken");
+    else
+        table_add(table, *fault ? COLOUR_WARNING : COLOUR_GOOD, "%s",
+                  *fault ? "earlier version" : "ready");
+    table_add(table, COLOUR_NONE, "%s", fault);
+}
+
+static void print_list(const json_t *items, void (*add)(struct table *, const json_t *),
+                       const char *const *headings)
+{
+    if (json_array_size(items) == 0)
+        return;
+    cleanup_table struct table *table = table_new(headings);
+    for (size_t i = 0; i < json_array_size(items); i++)
+        add(table, json_array_get(items, i));
+    putchar('\n');
+    table_print(table);
+}
+
+static void print_status(json_t *status)
+{
+    print_daemon(status);
+    print_verdicts(json_object_get(status, "verdicts"));
+    const json_t *remote = json_object_get(status, "remote");
+    if (remote) {
+        const char *fault = record_text(remote, "error");
+        output_label("Broker");
+        if (is_set(remote, "connected"))
+            output_line(COLOUR_GOOD, "connected");
+        else
+            output_line(COLOUR_BAD, "not connected%s%s", *fault ? ": " : "", fault);
+    }
+    print_list(json_object_get(status, "workers"), add_worker,
+               (const char *[]){"WORKER", "STATE", ">SUBMISSION", "PROBLEM", "USER", NULL});
+    print_list(json_object_get(remote, "workers"), add_remote_worker,
+               (const char *[]){"REMOTE WORKER", ">BUSY", "STATE", "LANGUAGES", NULL});
+    print_list(json_object_get(status, "problems"), add_problem,
+               (const char *[]){"PROBLEM", "STATE", "", NULL});
+}
+
+int command_status(struct command *command)
+{
+    const struct command_syntax syntax = {
+        .details = "The exit status is 1 if the daemon is not running.\n",
+    };
+    if (!command_parse(command, &syntax))
+        return EXIT_TROUBLE;
+
+    struct error err;
+    cleanup_source struct source source = SOURCE_INIT;
+    json_auto_t *status = NULL;
+    int r = source_open(&source, command->config, &err);
+    if (r >= 0)
+        r = read_status(&source, &status, &err);
+    if (r >= 0 && source.store)
+        r = add_totals(source.store, status, &err);
+    if (r < 0) {
+        command_fail(&err);
+        return r == -ECONNREFUSED ? EXIT_REJECTED : EXIT_TROUBLE;
+    }
+
+    if (command->json)
+        output_json(status);
+    else
+        print_status(status);
+    return is_set(status, "running") ? EXIT_ACCEPTED : EXIT_REJECTED;
+}
