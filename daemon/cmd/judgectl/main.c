@@ -20,6 +20,10 @@ static const struct entry {
     {"status", command_status, false, "Show what the daemon and its workers are doing"},
     {"standings", command_standings, true, "Show users by problems"},
     {"rejudge", command_rejudge, true, "Grade submissions again, and report what changed"},
+    {"run", command_run, true, "Grade a file on the spot, with no daemon and nothing stored"},
+    {"stress", command_stress, true, "Find the smallest input that a file fails on"},
+    {"verify", command_verify, true, "Check a problem's inputs and example solutions"},
+    {"new", command_new, true, "Make a problem folder to edit"},
 };
 
 static void print_commands(FILE *out, const char *heading, bool for_staff)
