@@ -31,12 +31,6 @@ const struct builtin_generator *builtin_find_generator(const struct builtin_prob
     return NULL;
 }
 
-void builtin_generate(const struct builtin_generator *generator, uint64_t seed, uint64_t index,
-                      struct builtin_input *ret_input)
-{
-    *ret_input = builtin_input_for(generator, seed + index);
-}
-
 struct builtin_input builtin_input_for(const struct builtin_generator *generator, uint64_t seed)
 {
     struct rng rng = rng_new(seed);

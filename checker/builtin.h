@@ -51,5 +51,3 @@ const struct builtin_generator *builtin_find_generator(const struct builtin_prob
 
 /* A valid input, which is the same on every machine. */
 struct builtin_input builtin_input_for(const struct builtin_generator *generator, uint64_t seed);
-void builtin_generate(const struct builtin_generator *generator, uint64_t seed, uint64_t index,
-                      struct builtin_input *ret_input);
