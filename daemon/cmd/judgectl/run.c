@@ -30,15 +30,18 @@ int command_run(struct command *command)
 
     cleanup_run_job struct run_job run = {0};
     struct error err;
-    if (run_job_init(&run, command->config, command->argv[0], command->argv[1], &err) < 0)
-        return command_fail(&err);
-
-    run.job.search = !no_search;
     cleanup_result struct result *result = NULL;
-    int r = grader_grade(run.grader, &run.job, &(struct grader_observer){.progress = show_progress},
-                         &result, &err);
-    output_progress_clear();
-    if (r < 0)
+    int r = run_job_init(&run, command->config, command->argv[0], command->argv[1], &err);
+    if (r == 0) {
+        run.job.search = !no_search;
+        struct grader_observer observer = {.progress = show_progress};
+        r = grader_grade(run.grader, &run.job, &observer, &result, &err);
+        output_progress_clear();
+    } else if (run.too_large) {
+        result = result_new();
+        result_conclude(result, VERDICT_SE, "%s", err.message);
+    }
+    if (r < 0 && !run.too_large)
         return command_fail(&err);
     json_auto_t *record = run_job_record(&run, result);
     return command_report(command, record);

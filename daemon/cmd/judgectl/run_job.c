@@ -28,7 +28,8 @@ static int copy_file(struct run_job *run, const char *file, int64_t max_bytes, s
     off_t size = to < 0 || fchmod(to, 0555) < 0 ? -1 : fd_copy(from, to, max_bytes + 1);
     if (size < 0)
         return error_errno(err, "cannot copy %s to %s", file, run->folder);
-    if (size > max_bytes)
+    run->too_large = size > max_bytes;
+    if (run->too_large)
         return error_set(err, EFBIG, "%s is larger than max_file_size, which is %s", file,
                          units_size(max_bytes).text);
     return digest_of_file(to, &run->sha256, err);
@@ -39,11 +40,8 @@ int run_job_init(struct run_job *run, const struct config *config, const char *p
 {
     run->received_us = g_get_real_time();
     run->name = g_path_get_basename(file);
-    int r = catalog_load_one(config, CATALOG_PRIVATE, problem, &run->catalog, err);
-    if (r == 0)
-        r = copy_file(run, file, config->max_file_bytes, err);
-    if (r < 0)
-        return r;
+    if (catalog_load_one(config, CATALOG_PRIVATE, problem, &run->catalog, err) < 0)
+        return -err->code;
 
     const struct catalog_entry *entry = run->catalog->entries->pdata[0];
     run->job = (struct job){
@@ -51,10 +49,12 @@ int run_job_init(struct run_job *run, const struct config *config, const char *p
         .problem = entry->id,
         .problem_dir = entry->problem->dir,
         .revision = entry->revision.hex,
-        .file_path = run->path,
         .file_name = run->name,
         .sha256 = run->sha256.hex,
     };
+    if (copy_file(run, file, config->max_file_bytes, err) < 0)
+        return -err->code;
+    run->job.file_path = run->path;
     box_host_prepare();
     return grader_new(config, &run->grader, err);
 }
@@ -78,7 +78,7 @@ json_t *run_job_record(const struct run_job *run, const struct result *result)
         .user = g_get_user_name(),
         .owner = g_get_user_name(),
         .file = run->name,
-        .sha256 = run->sha256.hex,
+        .sha256 = run->too_large ? NULL : run->sha256.hex,
         .language = result->language,
         .received_us = run->received_us,
     };

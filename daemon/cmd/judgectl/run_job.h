@@ -9,6 +9,7 @@ struct run_job {
     struct catalog *catalog;
     struct grader *grader;
     struct job job;
+    bool too_large; /* why run_job_init failed; a record can be made all the same */
     /* What the job borrows. */
     char *folder, *path, *name;
     struct digest sha256;
