@@ -203,11 +203,13 @@ static struct tool_call interactor_call(const struct problem *problem,
     static const char *const testlib_args[] = {TOOL_INPUT, TOOL_FEEDBACK TESTLIB_OUTPUT_NAME,
                                                TOOL_ANSWER, NULL};
     bool icpc = problem->interactor_protocol == PROTOCOL_ICPC;
+    /* testlib takes options before its operands; beside a checker program, they are that one's. */
+    const char *const *options = problem->checker.programs->len ? NULL : test_case->test->checker_args;
     struct tool_call call = {
         .role = "interactor",
         .program = problem->interactor,
-        .args = icpc ? icpc_args : testlib_args,
-        .more_args = icpc ? test_case->test->checker_args : NULL,
+        .args = icpc ? icpc_args : options,
+        .more_args = icpc ? test_case->test->checker_args : testlib_args,
         .input = test_case->input,
         .answer = test_case->answer,
         .limits = problem->setter_limits,

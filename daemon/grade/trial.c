@@ -9,20 +9,13 @@ struct trial {
     struct session *session;
     struct candidate *candidate;
     struct test test; /* the arguments that go with a generated input */
-    GPtrArray *names;
-    GArray *generators; /* struct generator, in the order of names */
+    GPtrArray *names; /* of problem.generators */
 };
 
 void trial_outcome_done(struct trial_outcome *outcome)
 {
     g_clear_pointer(&outcome->message, g_free);
     g_clear_pointer(&outcome->output, g_bytes_unref);
-}
-
-static void add_generator(struct trial *trial, const struct generator *generator)
-{
-    g_ptr_array_add(trial->names, g_strdup(generator->name));
-    g_array_append_vals(trial->generators, generator, 1);
 }
 
 static void attach(struct trial *trial, struct judging *judging)
@@ -38,15 +31,10 @@ static void attach(struct trial *trial, struct judging *judging)
         .score_report = SCORE_REPORT_IGNORED,
     };
 
-    trial->names = g_ptr_array_new_with_free_func(g_free);
-    trial->generators = g_array_new(FALSE, FALSE, sizeof(struct generator));
-    const struct builtin_problem *builtin = produce_builtin(problem);
-    for (size_t i = 0; builtin && builtin->generators[i].name; i++)
-        add_generator(trial, &(struct generator){.name = builtin->generators[i].name});
+    trial->names = g_ptr_array_new();
     for (guint i = 0; i < problem->generators->len; i++) {
         const struct generator *generator = problem->generators->pdata[i];
-        if (generator->program)
-            add_generator(trial, generator);
+        g_ptr_array_add(trial->names, (void *)generator->name);
     }
     g_ptr_array_add(trial->names, NULL);
 }
@@ -78,7 +66,6 @@ void trial_free(struct trial *trial)
     if (!trial)
         return;
     g_clear_pointer(&trial->names, g_ptr_array_unref);
-    g_clear_pointer(&trial->generators, g_array_unref);
     judging_done(&trial->own);
     g_free(trial);
 }
@@ -104,7 +91,7 @@ static bool needs_answers(const struct problem *problem)
 const char *trial_obstacle(const struct trial *trial)
 {
     const struct problem *problem = trial_problem(trial);
-    if (trial->generators->len == 0)
+    if (problem->generators->len == 0)
         return "it has no generator";
     if (!problem->reference && needs_answers(problem))
         return "it has no reference to give the answers";
@@ -124,16 +111,19 @@ static int take_bytes(struct blob *blob, GBytes **ret_bytes, struct error *err)
     return r;
 }
 
+static gboolean equals_name(const void *listed, const void *name)
+{
+    return g_strcmp0(listed, name) == 0;
+}
+
 int trial_generate(struct trial *trial, const char *generator, uint64_t seed, GBytes **ret_input,
                    struct error *err)
 {
     guint index;
-    if (!g_ptr_array_find(trial->names, generator, &index))
-        return error_set(err, EINVAL, "%s is not from trial_generators", generator);
+    if (!g_ptr_array_find_with_equal_func(trial->names, generator, equals_name, &index))
+        return error_set(err, EINVAL, "there is no generator named %s", generator);
     g_autoptr(Blob) input = NULL;
-    int r =
-        produce_input(trial->session, &g_array_index(trial->generators, struct generator, index),
-                      seed, &input, err);
+    int r = produce_input(trial->session, trial_problem(trial)->generators->pdata[index], seed, &input, err);
     return r < 0 ? r : take_bytes(input, ret_input, err);
 }
 

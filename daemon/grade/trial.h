@@ -43,7 +43,6 @@ const char *trial_obstacle(const struct trial *trial);
 /* The names of the generators, the shipped checker's before the setter's, each in its own order.
  * NULL-terminated and borrowed. */
 const char *const *trial_generators(const struct trial *trial);
-/* generator is one of those very pointers: two generators may share a name. */
 int trial_generate(struct trial *trial, const char *generator, uint64_t seed, GBytes **ret_input,
                    struct error *err);
 
