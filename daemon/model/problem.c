@@ -116,7 +116,7 @@ struct test_group *problem_add_group(struct problem *problem, const struct test_
 {
     struct test_group *group = g_new(struct test_group, 1);
     *group = (struct test_group){
-        .name = problem_own(problem, g_strdup(name)),
+        .name = problem_own(problem, g_utf8_make_valid(name, -1)),
         .index = problem->groups->len,
         .parent = parent,
         .members = g_array_new(FALSE, FALSE, sizeof(struct group_member)),
@@ -135,7 +135,7 @@ struct test *problem_add_test(struct problem *problem, const struct test_group *
 {
     struct test *test = g_new(struct test, 1);
     *test = (struct test){
-        .name = problem_own(problem, g_strdup(name)),
+        .name = problem_own(problem, g_utf8_make_valid(name, -1)),
         .index = problem->tests->len,
         .group = parent,
         .args = no_strings,

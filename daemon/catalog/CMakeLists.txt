@@ -1,0 +1,1 @@
+judged_library(catalog USES format)

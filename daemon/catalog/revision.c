@@ -1,0 +1,162 @@
+#include "catalog/revision.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+
+#include "base/fd.h"
+#include "base/file.h"
+#include "catalog/stage.h"
+
+char *revision_dir(const char *state_dir, const struct digest *revision)
+{
+    return g_build_filename(state_dir, STAGE_REVISIONS, revision->hex, NULL);
+}
+
+bool revision_exists(const char *state_dir, const struct digest *revision)
+{
+    g_autofree char *dir = revision_dir(state_dir, revision);
+    return access(dir, F_OK) == 0;
+}
+
+char *revision_blob_path(const char *state_dir, const struct digest *digest)
+{
+    return g_build_filename(state_dir, STAGE_REVISIONS, STAGE_BLOBS, digest->hex, NULL);
+}
+
+static int read_manifest(const char *path, struct manifest **ret_manifest, struct error *err)
+{
+    g_autofree char *text = NULL;
+    size_t size = 0;
+    int r = file_read(AT_FDCWD, path, MANIFEST_MAX_TEXT_BYTES, &text, &size, err);
+    return r < 0 ? r : manifest_parse(text, size, ret_manifest, err);
+}
+
+int revision_manifest(const char *state_dir, const struct digest *revision,
+                      struct manifest **ret_manifest, struct error *err)
+{
+    g_autofree char *path = revision_blob_path(state_dir, revision);
+    return read_manifest(path, ret_manifest, err);
+}
+
+static int fetch_blob(struct stage *stage, const struct digest *digest, int64_t size,
+                      revision_fetch *fetch, void *context, struct error *err)
+{
+    if (stage_has_blob(stage, digest))
+        return 0;
+    cleanup_close int fd = -1;
+    struct digest found;
+    if (stage_begin_blob(stage, &fd, err) < 0 || fetch(context, digest, size, fd, err) < 0 ||
+        stage_end_blob(stage, fd, &found, err) < 0)
+        return -err->code;
+    if (!g_str_equal(found.hex, digest->hex) || (size >= 0 && lseek(fd, 0, SEEK_END) != size))
+        return error_set(err, EBADMSG, "the content that came for %s is not that", digest->hex);
+    return 0;
+}
+
+int revision_import(const char *state_dir, const struct digest *revision, revision_fetch *fetch,
+                    void *context, struct error *err)
+{
+    if (revision_exists(state_dir, revision))
+        return 0;
+    cleanup_stage struct stage stage = stage_init(state_dir, true);
+    int r = fetch_blob(&stage, revision, -1, fetch, context, err);
+    if (r < 0)
+        return r;
+    g_autofree char *path = stage_find_blob(&stage, revision);
+    g_autoptr(Manifest) manifest = NULL;
+    r = read_manifest(path, &manifest, err);
+    for (guint i = 0; r == 0 && i < manifest->entries->len; i++) {
+        const struct manifest_entry *entry =
+            &g_array_index(manifest->entries, struct manifest_entry, i);
+        if (entry->kind != MANIFEST_FOLDER)
+            r = fetch_blob(&stage, &entry->digest, entry->size, fetch, context, err);
+    }
+    return r < 0 ? r : stage_publish(&stage, manifest, revision, err);
+}
+
+static int list_if_present(const char *folder, GPtrArray **ret_names, struct error *err)
+{
+    int r = file_list(AT_FDCWD, folder, ret_names, err);
+    if (r != -ENOENT)
+        return r;
+    *ret_names = g_ptr_array_new_with_free_func(g_free);
+    return 0;
+}
+
+int revision_list(const char *state_dir, GPtrArray **ret_revisions, struct error *err)
+{
+    g_autofree char *folder = g_build_filename(state_dir, STAGE_REVISIONS, NULL);
+    int r = list_if_present(folder, ret_revisions, err);
+    for (guint i = r < 0 ? 0 : (*ret_revisions)->len; i-- > 0;) {
+        struct digest revision;
+        if (!digest_parse((*ret_revisions)->pdata[i], &revision))
+            g_ptr_array_remove_index(*ret_revisions, i);
+    }
+    return r;
+}
+
+static int mark_blobs(const char *state_dir, const struct digest *revision, GHashTable *used,
+                      struct error *err)
+{
+    g_autoptr(Manifest) manifest = NULL;
+    int r = revision_manifest(state_dir, revision, &manifest, err);
+    g_hash_table_add(used, g_strdup(revision->hex));
+    for (guint i = 0; r == 0 && i < manifest->entries->len; i++)
+        g_hash_table_add(
+            used, g_strdup(g_array_index(manifest->entries, struct manifest_entry, i).digest.hex));
+    return r;
+}
+
+static int sweep_blobs(const char *state_dir, const GPtrArray *revisions, struct error *err)
+{
+    g_autoptr(GHashTable) used = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    int r = 0;
+    for (guint i = 0; r == 0 && i < revisions->len; i++) {
+        struct digest revision;
+        if (digest_parse(revisions->pdata[i], &revision) && revision_exists(state_dir, &revision))
+            r = mark_blobs(state_dir, &revision, used, err);
+    }
+    g_autofree char *folder = g_build_filename(state_dir, STAGE_REVISIONS, STAGE_BLOBS, NULL);
+    g_autoptr(GPtrArray) names = NULL;
+    if (r == 0)
+        r = list_if_present(folder, &names, err);
+    for (guint i = 0; r == 0 && i < names->len; i++) {
+        g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
+        if (!g_hash_table_contains(used, names->pdata[i]))
+            r = file_remove_tree(path, err);
+    }
+    return r;
+}
+
+/* It is renamed first, so that a tree that exists is complete even if this is cut short. */
+static int remove_tree(const char *folder, const char *revision, struct error *err)
+{
+    g_autofree char *path = g_build_filename(folder, revision, NULL);
+    g_autofree char *leaving = g_strconcat(folder, "/" STAGE_PREFIX, revision, NULL);
+    int r = file_remove_tree(leaving, err);
+    if (r == 0 && rename(path, leaving) < 0)
+        return error_errno(err, "cannot remove %s", path);
+    return r < 0 ? r : file_remove_tree(leaving, err);
+}
+
+int revision_collect(const char *state_dir, const char *const *keep, struct error *err)
+{
+    g_autofree char *folder = g_build_filename(state_dir, STAGE_REVISIONS, NULL);
+    g_autoptr(GPtrArray) names = NULL;
+    int r = list_if_present(folder, &names, err);
+    bool removed_any = false;
+    for (guint i = 0; r == 0 && i < names->len; i++) {
+        const char *name = names->pdata[i];
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        struct digest revision;
+        if (g_str_has_prefix(name, STAGE_PREFIX))
+            r = file_remove_tree(path, err);
+        else if (digest_parse(name, &revision) && !g_strv_contains(keep, name))
+            r = remove_tree(folder, name, err);
+        else
+            continue;
+        removed_any = true;
+    }
+    return r < 0 || !removed_any ? r : sweep_blobs(state_dir, names, err);
+}

@@ -1,0 +1,109 @@
+#include "catalog/scan.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+
+#include "base/file.h"
+
+struct scan_stamp scan_stamp(const struct stat *st)
+{
+    struct scan_stamp stamp;
+    snprintf(stamp.text, sizeof stamp.text, "%jx:%jx:%jx:%jx.%lx:%jx.%lx", (uintmax_t)st->st_dev,
+             (uintmax_t)st->st_ino, (uintmax_t)st->st_size, (uintmax_t)st->st_mtim.tv_sec,
+             st->st_mtim.tv_nsec, (uintmax_t)st->st_ctim.tv_sec, st->st_ctim.tv_nsec);
+    return stamp;
+}
+
+bool scan_is_ignored(const char *name)
+{
+    if (name[0] == '.')
+        return !g_str_equal(name, ".timelimit");
+    return g_str_equal(name, "__MACOSX") || g_str_equal(name, "__pycache__");
+}
+
+static bool is_within(const char *path, const char *folder)
+{
+    return g_str_has_prefix(path, folder) && strchr("/", path[strlen(folder)]);
+}
+
+static int follow_link(const char *root, const char *name, struct stat *ret_st, struct error *err)
+{
+    g_autofree char *path = g_build_filename(root, name, NULL);
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *real_folder = realpath(folder, NULL);
+    g_autofree char *target = realpath(path, NULL);
+    if (!target || !real_folder || lstat(target, ret_st) < 0)
+        return error_errno(err, "cannot follow the link %s", name);
+    if (!is_within(target, root))
+        return error_set(err, EINVAL, "the link %s leads out of the problem's folder", name);
+    if (is_within(real_folder, target))
+        return error_set(err, ELOOP, "the link %s leads to a folder that it is in", name);
+    return 0;
+}
+
+static int walk(struct scan *scan, const char *root, const char *folder, struct error *err);
+
+static int visit(struct scan *scan, const char *root, char *name, struct error *err)
+{
+    g_autofree char *path = g_build_filename(root, name, NULL);
+    struct stat st;
+    if (lstat(path, &st) < 0)
+        return error_errno(err, "cannot inspect %s", name);
+    if (S_ISLNK(st.st_mode) && follow_link(root, name, &st, err) < 0)
+        return -err->code;
+
+    struct manifest_entry entry = {.kind = MANIFEST_FOLDER, .path = name};
+    if (S_ISREG(st.st_mode)) {
+        entry.kind = st.st_mode & 0111 ? MANIFEST_EXECUTABLE : MANIFEST_FILE;
+        entry.size = st.st_size;
+    } else if (!S_ISDIR(st.st_mode)) {
+        return error_set(err, EINVAL, "%s is neither a regular file nor a folder", name);
+    }
+    int r = manifest_add(scan->manifest, &entry, err);
+    if (r < 0)
+        return r;
+    g_array_append_val(scan->stats, st);
+    return S_ISDIR(st.st_mode) ? walk(scan, root, name, err) : 0;
+}
+
+static int walk(struct scan *scan, const char *root, const char *folder, struct error *err)
+{
+    g_autofree char *path = g_build_filename(root, folder, NULL);
+    g_autoptr(GPtrArray) names = NULL;
+    int r = file_list(AT_FDCWD, path, &names, err);
+    for (guint i = 0; r == 0 && i < names->len; i++) {
+        g_autofree char *name = g_build_filename(folder, names->pdata[i], NULL);
+        if (!scan_is_ignored(names->pdata[i]))
+            r = visit(scan, root, name, err);
+    }
+    return r;
+}
+
+int scan_folder(const char *folder, struct scan *scan, struct error *err)
+{
+    *scan = (struct scan){manifest_new(), g_array_new(FALSE, FALSE, sizeof(struct stat))};
+    g_autofree char *root = realpath(folder, NULL);
+    return root ? walk(scan, root, "", err) : error_errno(err, "cannot open it");
+}
+
+bool scan_equal(const struct scan *a, const struct scan *b)
+{
+    bool equal = a->stats->len == b->stats->len;
+    for (guint i = 0; equal && i < a->stats->len; i++) {
+        const struct stat *one = &g_array_index(a->stats, struct stat, i);
+        const struct stat *other = &g_array_index(b->stats, struct stat, i);
+        /* A folder's times also change with what is hidden, such as an editor's swap file. */
+        equal = g_str_equal(g_array_index(a->manifest->entries, struct manifest_entry, i).path,
+                            g_array_index(b->manifest->entries, struct manifest_entry, i).path) &&
+                ((S_ISDIR(one->st_mode) && S_ISDIR(other->st_mode)) ||
+                 g_str_equal(scan_stamp(one).text, scan_stamp(other).text));
+    }
+    return equal;
+}
+
+void scan_done(struct scan *scan)
+{
+    g_clear_pointer(&scan->manifest, manifest_free);
+    g_clear_pointer(&scan->stats, g_array_unref);
+}

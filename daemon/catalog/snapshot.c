@@ -1,0 +1,213 @@
+#include "catalog/snapshot.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/wait.h>
+
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/install.h"
+#include "base/units.h"
+#include "catalog/ledger.h"
+#include "catalog/revision.h"
+#include "catalog/scan.h"
+#include "catalog/stage.h"
+#include "format/icpc_constants.h"
+
+enum {
+    ATTEMPTS = 3,
+    UNZIP_DISK_FULL = 3, /* judge-unzip's exit status */
+};
+
+struct copying {
+    struct snapshots *snapshots;
+    struct stage stage;
+    const char *folder;
+    GHashTable *constants; /* or NULL */
+    int64_t started_us;
+};
+
+/* A write within the same tick of the file system's clock would not change the stamp, so only
+ * a file that had been at rest for longer than that can be recognised by it later. */
+static void remember(struct copying *copying, const struct stat *st, const struct digest *digest)
+{
+    int64_t tick_us = st->st_ctim.tv_nsec ? 20 * MILLISECOND_US : 2 * SECOND_US;
+    if (st->st_ctim.tv_sec * SECOND_US + st->st_ctim.tv_nsec / 1000 + tick_us < copying->started_us)
+        ledger_set(copying->snapshots->stamps, scan_stamp(st).text, digest);
+}
+
+static const struct digest *recall(const struct copying *copying, const struct stat *st)
+{
+    const struct digest *digest = g_tree_lookup(copying->snapshots->stamps, scan_stamp(st).text);
+    return digest ? digest : g_tree_lookup(copying->snapshots->known_stamps, scan_stamp(st).text);
+}
+
+static int changed(struct error *err)
+{
+    return error_set(err, EAGAIN, "it keeps changing while it is read; reload when it is complete");
+}
+
+static int copy_with_constants(struct copying *copying, int fd, struct manifest_entry *entry,
+                               struct error *err)
+{
+    g_autofree char *text = g_malloc((size_t)entry->size + 1);
+    if (fd_read_at(fd, text, (size_t)entry->size, 0) != entry->size)
+        return changed(err);
+    g_autoptr(GString) filled = g_string_new(NULL);
+    if (icpc_constants_fill(copying->constants, text, (size_t)entry->size, filled, err) < 0)
+        return error_wrap(err, "%s", entry->path);
+    entry->size = (int64_t)filled->len;
+    return stage_add_blob(&copying->stage, filled->str, filled->len, &entry->digest, err);
+}
+
+static int copy_as_it_is(struct copying *copying, int from, struct manifest_entry *entry,
+                         struct error *err)
+{
+    cleanup_close int to = -1;
+    int r = stage_begin_blob(&copying->stage, &to, err);
+    if (r < 0)
+        return r;
+    off_t size = fd_copy(from, to, entry->size);
+    if (size < 0)
+        return error_errno(err, "cannot copy %s to %s", entry->path, copying->stage.dir);
+    return size == entry->size ? stage_end_blob(&copying->stage, to, &entry->digest, err)
+                               : changed(err);
+}
+
+static int copy_file(struct copying *copying, const struct stat *scanned,
+                     struct manifest_entry *entry, struct error *err)
+{
+    bool has_constants = copying->constants && icpc_constants_apply_to(entry->path, entry->size);
+    const struct digest *known = has_constants ? NULL : recall(copying, scanned);
+    if (known && stage_has_blob(&copying->stage, known)) {
+        entry->digest = *known;
+        remember(copying, scanned, &entry->digest);
+        return 0;
+    }
+
+    g_autofree char *path = g_build_filename(copying->folder, entry->path, NULL);
+    cleanup_close int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    struct stat st;
+    if (fd < 0 || fstat(fd, &st) < 0)
+        return errno == ENOENT ? changed(err) : error_errno(err, "cannot read %s", entry->path);
+    /* This also catches a link that was turned outwards after the scan. */
+    if (!g_str_equal(scan_stamp(&st).text, scan_stamp(scanned).text))
+        return changed(err);
+    if (has_constants)
+        return copy_with_constants(copying, fd, entry, err);
+    int r = copy_as_it_is(copying, fd, entry, err);
+    if (r == 0)
+        remember(copying, scanned, &entry->digest);
+    return r;
+}
+
+static int copy_folder(struct copying *copying, struct digest *ret_revision, struct error *err)
+{
+    cleanup_scan struct scan before = {0}, after = {0};
+    int r = scan_folder(copying->folder, &before, err);
+    g_autoptr(GHashTable) constants = r < 0 ? NULL : icpc_constants_load(copying->folder);
+    copying->constants = constants;
+
+    g_autoptr(Manifest) manifest = manifest_new();
+    for (guint i = 0; r == 0 && i < before.stats->len; i++) {
+        struct manifest_entry entry =
+            g_array_index(before.manifest->entries, struct manifest_entry, i);
+        entry.digest = digest_of(NULL, 0);
+        if (entry.kind != MANIFEST_FOLDER)
+            r = copy_file(copying, &g_array_index(before.stats, struct stat, i), &entry, err);
+        if (r == 0)
+            r = manifest_add(manifest, &entry, err);
+    }
+    if (r < 0)
+        return r;
+    if (scan_folder(copying->folder, &after, err) < 0 || !scan_equal(&before, &after))
+        return changed(err);
+
+    g_autofree char *text = manifest_format(manifest);
+    r = stage_add_blob(&copying->stage, text, strlen(text), ret_revision, err);
+    return r < 0 ? r : stage_publish(&copying->stage, manifest, ret_revision, err);
+}
+
+static int run_unzip(const char *zip, const char *folder, struct error *err)
+{
+    g_autofree char *program = NULL;
+    int r = install_find_program("judge-unzip", &program, err);
+    if (r < 0)
+        return r;
+    char *argv[] = {program, (char *)zip, (char *)folder, NULL};
+    g_autofree char *message = NULL;
+    g_autoptr(GError) error = NULL;
+    int status = 0;
+    if (!g_spawn_sync(NULL, argv, NULL, G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL, &message,
+                      &status, &error))
+        return error_set(err, EIO, "%s", error->message);
+    if (WIFSIGNALED(status))
+        return error_set(err, EIO, "judge-unzip died: %s", g_strsignal(WTERMSIG(status)));
+    if (status != 0)
+        return error_set(err, WEXITSTATUS(status) == UNZIP_DISK_FULL ? ENOSPC : EINVAL, "%s",
+                         g_strchomp(message));
+    return 0;
+}
+
+/* People zip either the package's folder or what is in it. */
+static int find_package(const char *unzipped, char **ret_folder, struct error *err)
+{
+    g_autoptr(GPtrArray) names = NULL;
+    int r = file_list(AT_FDCWD, unzipped, &names, err);
+    if (r < 0)
+        return r;
+    for (guint i = names->len; i-- > 0;) {
+        if (scan_is_ignored(names->pdata[i]))
+            g_ptr_array_remove_index(names, i);
+    }
+    g_autofree char *only = names->len == 1 && !g_str_equal(names->pdata[0], "data")
+                                ? g_build_filename(unzipped, names->pdata[0], NULL)
+                                : NULL;
+    struct stat st;
+    *ret_folder = g_strdup(only && lstat(only, &st) == 0 && S_ISDIR(st.st_mode) ? only : unzipped);
+    return 0;
+}
+
+static int copy_zip(struct copying *copying, const char *zip, const struct stat *before,
+                    struct digest *ret_revision, struct error *err)
+{
+    const struct digest *known = recall(copying, before);
+    if (known && revision_exists(copying->stage.state_dir, known)) {
+        *ret_revision = *known;
+        remember(copying, before, ret_revision);
+        return 0;
+    }
+    g_autofree char *unzipped = NULL, *folder = NULL;
+    if (stage_path(&copying->stage, "unzipped", &unzipped, err) < 0 ||
+        run_unzip(zip, unzipped, err) < 0 || find_package(unzipped, &folder, err) < 0)
+        return -err->code;
+    struct stat after;
+    if (stat(zip, &after) < 0 || !g_str_equal(scan_stamp(before).text, scan_stamp(&after).text))
+        return changed(err);
+
+    copying->folder = folder;
+    int r = copy_folder(copying, ret_revision, err);
+    if (r == 0)
+        remember(copying, before, ret_revision);
+    return r;
+}
+
+int snapshot_take(struct snapshots *snapshots, const char *source, struct digest *ret_revision,
+                  struct error *err)
+{
+    int r = -EAGAIN;
+    for (int attempt = 0; r == -EAGAIN && attempt < ATTEMPTS; attempt++) {
+        struct copying copying = {
+            .snapshots = snapshots, .folder = source, .started_us = g_get_real_time()};
+        struct stat st;
+        if (stat(source, &st) < 0)
+            return error_errno(err, "cannot open it");
+        if (!S_ISDIR(st.st_mode) && !S_ISREG(st.st_mode))
+            return error_set(err, EINVAL, "it is neither a folder nor a zip");
+        copying.stage = stage_init(snapshots->state_dir, snapshots->durable);
+        r = S_ISDIR(st.st_mode) ? copy_folder(&copying, ret_revision, err)
+                                : copy_zip(&copying, source, &st, ret_revision, err);
+        stage_done(&copying.stage);
+    }
+    return r;
+}

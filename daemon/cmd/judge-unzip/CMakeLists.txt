@@ -1,0 +1,1 @@
+judged_program(judge-unzip INTERNAL USES catalog PACKAGES libarchive)
