@@ -36,6 +36,8 @@ struct store {
 /* store.c: db_end for a change. One that is `durable` is for the next store_sync to sync. */
 int store_end_change(struct store *store, bool durable, struct error *err);
 struct progress store_synced(struct store *store);
+/* Stores how far files are known to be whole, as each durable change does. */
+int store_note_synced(struct store *store, struct error *err);
 int64_t store_get_number(struct store *store, const char *kind, const char *name);
 void store_set_number(struct store *store, const char *kind, const char *name, int64_t value);
 void store_add_number(struct store *store, const char *kind, const char *name, int64_t amount);

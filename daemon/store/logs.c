@@ -28,6 +28,7 @@ struct log {
     char *path;
     int fd;
     int64_t position; /* of the last record that it has */
+    int64_t start;    /* the position at which its present file was empty */
     int64_t settled;  /* the bookmark's position, or -1 if the bookmark is out of date */
 };
 
@@ -128,6 +129,7 @@ static int resume(struct store *store, struct log *log, const char *log_dir, str
 {
     int64_t bookmark = store_get_number(store, log->name, "position");
     ino_t inode = (ino_t)store_get_number(store, log->name, "inode");
+    log->start = store_get_number(store, log->name, "start");
     int r = db_check(&store->db, err);
     struct stat st;
     if (r < 0)
@@ -143,6 +145,8 @@ static int resume(struct store *store, struct log *log, const char *log_dir, str
         return error_errno(err, "cannot repair %s", log->path);
     /* A torn line means damage, which may have reached what the bookmark counts as written. */
     int64_t floor = size < st.st_size ? log->position - SETTLE_EVERY : log->position;
+    if (size == 0 && st.st_size > 0 && st.st_ino == inode)
+        log->position = MAX(log->start, floor);
     r = find_end(store, log, log->fd, floor, err);
     log->settled = st.st_ino == inode ? bookmark : -1;
     return r;
@@ -163,6 +167,7 @@ static int settle(struct store *store, struct log *log, struct error *err)
         return error_errno(err, "cannot sync %s", log->path);
     db_begin(&store->db);
     store_set_number(store, log->name, "position", log->position);
+    store_set_number(store, log->name, "start", log->start);
     store_set_number(store, log->name, "inode", (int64_t)st.st_ino);
     int r = store_end_change(store, false, err);
     if (r >= 0)
@@ -172,7 +177,7 @@ static int settle(struct store *store, struct log *log, struct error *err)
 
 int store_logs_settle(struct store_logs *logs, struct error *err)
 {
-    int r = 0;
+    int r = store_note_synced(logs->store, err);
     for (int i = 0; r >= 0 && i < LOG_COUNT; i++)
         r = settle(logs->store, &logs->logs[i], err);
     return r;
@@ -217,9 +222,11 @@ void store_logs_free(struct store_logs *logs)
 }
 
 /* Appends all of the lines or none. */
-static int append(const struct log *log, const GString *lines, struct error *err)
+static int append(struct log *log, const GString *lines, struct error *err)
 {
     off_t size = lseek(log->fd, 0, SEEK_END);
+    if (size == 0)
+        log->start = log->position;
     if (fd_write_all(log->fd, lines->str, lines->len) == 0)
         return 0;
     int r = error_errno(err, "cannot write %s", log->path);

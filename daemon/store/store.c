@@ -78,10 +78,8 @@ void store_free(struct store *store)
         return;
     /* Spares the next start its check for torn files, and is of no other consequence. */
     struct error ignored;
-    if (store->turns && !store->in_batch && store_sync(store, &ignored) >= 0) {
-        db_begin(&store->db);
-        store_end_change(store, true, &ignored);
-    }
+    if (store->turns && !store->in_batch && store_sync(store, &ignored) >= 0)
+        store_note_synced(store, &ignored);
     db_done(&store->db);
     turns_free(store->turns);
     if (store->expiry_walk)
@@ -153,6 +151,13 @@ int store_end_change(struct store *store, bool durable, struct error *err)
         r = error_set(err, second.code, "%s", second.message);
     store->in_batch = false;
     return r;
+}
+
+int store_note_synced(struct store *store, struct error *err)
+{
+    db_begin(&store->db);
+    store_set_number(store, "files", "synced", store_synced(store).last_id);
+    return store_end_change(store, false, err);
 }
 
 int store_begin(struct store *store, struct error *err)

@@ -1,0 +1,210 @@
+/* The store on a full disk, and read by another user. */
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "fixture.h"
+#include "format/result_json.h"
+
+enum {
+    NOBODY = 65534
+};
+
+static void skip_because(const char *reason)
+{
+    print_message("%s\n", reason);
+    skip();
+}
+
+static void move_to_small_disk(void)
+{
+    fixture_close();
+    if (unshare(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
+        skip_because("a private mount needs root");
+    assert_int_equal(mount("small", fx.folder, "tmpfs", 0, "size=8m"), 0);
+    fixture_open();
+}
+
+static int leave_small_disk(void **state)
+{
+    fixture_close();
+    umount2(fx.folder, MNT_DETACH);
+    return fixture_teardown(state);
+}
+
+/* The disk is full until the descriptor is closed. */
+static int fill_disk(void)
+{
+    int fd = open(fx.folder, O_TMPFILE | O_WRONLY, 0600);
+    static const char block[4096];
+    while (fd_write_all(fd, block, sizeof block) == 0)
+        continue;
+    assert_int_equal(errno, ENOSPC);
+    return fd;
+}
+
+static void assert_full(int r)
+{
+    assert_true(r < 0);
+    if (!error_is_disk_full(&fx.err))
+        fail_msg("%s", fx.err.message);
+}
+
+TEST(a_full_disk_changes_nothing)
+{
+    move_to_small_disk();
+    for (int i = 0; i < 40; i++)
+        judge("a", "p", "AC", -1);
+    add("a", "p", "c");
+    add("a", "p", "c");
+    const struct claim *claim = claim_next();
+    ok(store_logs_settle(fx.logs, &fx.err));
+
+    cleanup_close int filler = fill_disk();
+    struct digest digest = digest_of("a", 1);
+    struct submission submission = {0, "p", "a", "a", "file", digest.hex, "c", 1};
+    json_auto_t *result = result_json_ungraded(VERDICT_WA, "why"), *ids = json_pack("[i]", 1);
+    json_t *report;
+    struct claim *other;
+    int64_t id;
+    assert_full(store_file_put_bytes(fx.store, "new", 3, &digest, &fx.err));
+    assert_full(store_add(fx.store, &submission, "drop", NULL, &id, &fx.err));
+    assert_full(store_claim(fx.store, "w", NULL, NULL, &other, &fx.err));
+    assert_full(store_finish(fx.store, claim->id, claim->attempt, result, NULL, NULL, &fx.err));
+    assert_full(store_rejudge(fx.store, ids, &report, &fx.err));
+    ok(store_begin(fx.store, &fx.err));
+    ok(store_add(fx.store, &submission, "drop", NULL, &id, &fx.err));
+    assert_full(store_commit(fx.store, &fx.err));
+    assert_full(store_logs_write(fx.logs, &fx.err));
+    assert_int_equal(store_waiting(fx.store, false), 1);
+    assert_int_equal(store_waiting(fx.store, true), 0);
+
+    fd_close(&filler);
+    finish(claim, "AC", -1);
+    assert_int_equal(store_add(fx.store, &submission, "drop", NULL, &id, &fx.err), 1);
+    while ((claim = claim_next()))
+        finish(claim, "AC", -1);
+    ok(store_logs_write(fx.logs, &fx.err));
+    assert_both_logged(43);
+}
+
+static void claim_and_store_one(void)
+{
+    add("a", "p", "c");
+    claim_next();
+    judge("a", "p", "AC", -1);
+}
+
+TEST(the_store_opens_on_a_full_disk)
+{
+    move_to_small_disk();
+    fixture_crash_after(claim_and_store_one);
+    cleanup_close int filler = fill_disk();
+    ok(store_open(fx.state_dir, &fx.store, &fx.err));
+    ok(store_logs_open(fx.store, fx.log_dir, &fx.logs, &fx.err));
+    assert_full(store_logs_write(fx.logs, &fx.err));
+    assert_int_equal(store_waiting(fx.store, false), 1);
+
+    fd_close(&filler);
+    finish(claim_next(), "AC", -1);
+    ok(store_logs_write(fx.logs, &fx.err));
+    assert_both_logged(2);
+}
+
+/* A process of another user. For each byte that it is sent, it answers with the last position. */
+struct reader {
+    pid_t pid;
+    int questions, answers;
+};
+
+static void answer_questions(int questions, int answers)
+{
+    if (setgroups(0, NULL) < 0 || setgid(NOBODY) < 0 || setuid(NOBODY) < 0)
+        _exit(1);
+    struct store *store = NULL;
+    for (char reopen; read(questions, &reopen, 1) == 1;) {
+        int64_t position = -1;
+        if (reopen)
+            store_cleanup(&store);
+        if ((!store && store_open_reader(fx.state_dir, &store, &fx.err) < 0) ||
+            store_last_position(store, &position, &fx.err) < 0)
+            print_message("%s\n", fx.err.message);
+        fd_write_all(answers, &position, sizeof position);
+    }
+    _exit(0);
+}
+
+static struct reader start_reader(void)
+{
+    int questions[2], answers[2];
+    assert_int_equal(pipe(questions) | pipe(answers), 0);
+    pid_t pid = fork();
+    if (pid == 0) {
+        close(questions[1]);
+        answer_questions(questions[0], answers[1]);
+    }
+    close(questions[0]);
+    close(answers[1]);
+    return (struct reader){pid, questions[1], answers[0]};
+}
+
+static void assert_reads(const struct reader *reader, int64_t expected)
+{
+    /* With the connection that it had, then with a new one. */
+    for (char reopen = 0; reopen <= 1; reopen++) {
+        int64_t position;
+        assert_int_equal(write(reader->questions, &reopen, 1), 1);
+        assert_int_equal(read(reader->answers, &position, sizeof position), sizeof position);
+        assert_int_equal(position, expected);
+    }
+}
+
+static void store_one(void)
+{
+    judge("a", "p", "AC", -1);
+}
+
+TEST(another_user_reads_whether_the_writer_is_up_stopped_or_killed)
+{
+    if (geteuid() != 0)
+        skip_because("becoming another user needs root");
+    fixture_close();
+    assert_int_equal(chmod(fx.folder, 0755) | chmod(fx.state_dir, 0755), 0);
+    struct reader reader = start_reader();
+    assert_reads(&reader, 0);
+    fixture_open();
+    store_one();
+    assert_reads(&reader, 1);
+    store_one();
+    fixture_close();
+    assert_reads(&reader, 2);
+    fixture_crash_after(store_one);
+    assert_reads(&reader, 3);
+    fixture_crash_after(store_one);
+    assert_reads(&reader, 4);
+    fixture_open();
+    for (int i = 0; i < 150; i++) /* past a checkpoint */
+        store_one();
+    assert_reads(&reader, 154);
+    close(reader.questions);
+    close(reader.answers);
+    assert_int_equal(waitpid(reader.pid, NULL, 0), reader.pid);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(a_full_disk_changes_nothing, fixture_setup,
+                                        leave_small_disk),
+        cmocka_unit_test_setup_teardown(the_store_opens_on_a_full_disk, fixture_setup,
+                                        leave_small_disk),
+        FIXTURE_TEST(another_user_reads_whether_the_writer_is_up_stopped_or_killed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
