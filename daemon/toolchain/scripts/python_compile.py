@@ -66,7 +66,9 @@ def wants_driver(entry: str, driver: str) -> bool:
     acts = not all(isinstance(node, declarations) for node in tree.body)
     if acts and (used & INPUT_NAMES or not os.environ["JUDGE_UNCUT"]):
         return False
-    sys.exit(f"{entry}: error: it neither defines {', '.join(sorted(wanted))} nor is a whole program")
+    sys.exit(
+        f"{entry}: error: it neither defines {', '.join(sorted(wanted))} nor is a whole program"
+    )
 
 
 def main(sources: list[str]) -> None:

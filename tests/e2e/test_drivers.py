@@ -1,0 +1,129 @@
+"""A problem with drivers takes a class, with or without its test harness, or a whole program."""
+
+import pytest
+from languages_support import add_problem, case, expect, extension
+
+DRIVERS = {
+    "cpp": """
+        #include <cstdio>
+        int main() {
+            int N, data;
+            std::scanf("%d %d", &N, &data);
+            std::printf("%d\\n", Adder().add(N, data));
+        }
+    """,
+    "java": """
+        class JudgeDriver {
+            public static void main(String[] args) {
+                var in = new java.util.Scanner(System.in);
+                System.out.println(new Adder().add(in.nextInt(), in.nextInt()));
+            }
+        }
+    """,
+    "python3": """
+        from solution import Adder
+        data = map(int, input().split())
+        print(Adder().add(*data))
+    """,
+    "c": """
+        #include <stdio.h>
+        int main(void) { int a, b; scanf("%d %d", &a, &b); printf("%d", add(a, b)); }
+    """,
+    "javascript": "console.log(add(...require('fs').readFileSync(0, 'utf8').split(' ').map(Number)))",
+    "go": """
+        package main
+        import "fmt"
+        func main() { var a, b int; fmt.Scan(&a, &b); fmt.Println(add(a, b)) }
+    """,
+    "rust": 'fn main() { println!("{}", add(3, 4)); }',
+}
+
+CPP_CLASS = "struct Adder { int add(int a, int b) { return a + b; } };\n"
+JAVA_METHOD = "int add(int a, int b) { return a + b; }"
+PYTHON_CLASS = "class Adder:\n    def add(self, a, b):\n        return a + b\n"
+
+RIGHT = {
+    "cpp-macros-and-harness": """
+        #define N 55
+        #define printf(...)
+        #  define int long long
+        int data[N];
+        struct Adder {
+            int add(int a, int b) { return (a + b); }
+        // BEGIN CUT HERE \t
+            void test() { on_my_machine(); }
+        // END CUT HERE
+        };
+        // BEGIN CUT HERE
+        int main() { Adder().test(); }
+    """,
+    "cpp-unclosed-in-class": """
+        struct Adder { int add(int a, int b) { return a + b; }
+        // CUT begin
+            void test() {}
+        };
+        int main() { Adder().test(); }
+    """,
+    "cpp-unmarked-harness": CPP_CLASS + "int main() { return Adder().add(1, 2) != 3; }",
+    "cpp-whole": """
+        #include <cstdio>
+        int bias = 100;
+        struct Adder { int add(int a, int b) { return a + b + bias; } };
+        int main() { int a, b; scanf("%d %d", &a, &b); bias = 0; printf("%d", Adder().add(a, b)); }
+    """,
+    "cpp-whole-without-input": '#include <cstdio>\nint main() { puts("7"); }',
+    "java-package-and-harness": f"""
+        package tco.round3;
+        public class Adder {{
+            {JAVA_METHOD}
+            // CUT begin
+            public static void main(String[] args) {{ new Tester(System.in); }}
+            // CUT end
+        }}
+    """,
+    "java-unmarked-harness": f"class Adder {{ {JAVA_METHOD} public static void main(String[] a) {{}} }}",
+    "java-whole": """
+        public class Adder {
+            int add(int a, int b) { return 0; }
+            public static void main(String[] args) {
+                System.out.println(new java.util.Scanner(System.in).nextInt() + 4);
+            }
+        }
+    """,
+    "python3-harness": f"data = input = None\n{PYTHON_CLASS}# CUT begin\nimport tester\n",
+    "python3-unmarked-harness": PYTHON_CLASS + "if __name__ == '__main__':\n    print(Adder())\n",
+    "python3-whole": PYTHON_CLASS + "print(Adder().add(*map(int, input().split())))\n",
+    "python3-whole-between-markers": "# CUT begin\nprint(sum(map(int, input().split())))\n",
+    "c-function": "int add(int a, int b) { return a + b; }",
+    "javascript-function": "function add(a, b) { return a + b } // no newline",
+    "go-function": "package main\nfunc add(a, b int) int { return a + b }",
+    "rust-function": "fn add(a: i32, b: i32) -> i32 { a + b }",
+}
+
+WRONG = {
+    "cpp-after-harness": ("// CUT begin\nint main() {}\n// CUT end\nint x = y;", "Adder.cpp:4"),
+    "cpp-misnamed": ("struct Ader {};\n// CUT begin\nint main() {}", "Adder"),
+    "java-after-harness": ("// CUT begin\n\n// CUT end\nclass Adder { Y y; }", "Adder.java:4"),
+    "python3-misnamed": ("class Ader: pass\n# CUT begin\nprint(7)", "neither defines Adder"),
+}
+
+
+def cases(table):
+    return [case(name.split("-")[0], value, name=name) for name, value in table.items()]
+
+
+def grade(site, language, source):
+    driver = f"drivers/driver{extension(language)}"
+    add_problem(site, "sum", {"3 4": "7"}, {driver: DRIVERS[language]}, drivers={language: driver})
+    return site.grade("sum", site.file(f"Adder{extension(language)}", source))
+
+
+@pytest.mark.parametrize(("language", "source"), cases(RIGHT))
+def test_accepted(site, language, source):
+    expect(grade(site, language, source), "AC")
+
+
+@pytest.mark.parametrize(("language", "mistake"), cases(WRONG))
+def test_compile_error(site, language, mistake):
+    source, message = mistake
+    assert message in expect(grade(site, language, source), "CE")["compile_output"]
