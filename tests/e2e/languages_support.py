@@ -32,13 +32,13 @@ def case(language, *values, name=None):
     return pytest.param(language, *values, marks=needs(language), id=name or language)
 
 
-def add_problem(site, name, tests, files=None, **settings):
-    """`tests` maps inputs to answers. The time limit is one that a busy machine meets."""
+def add_problem(site, name, answers, files=None, **settings):
+    """`answers` maps inputs to answers. The time limit is one that a busy machine meets."""
     problem = {
         "checker": "tokens",
         "feedback": "full",
         "limits": {"time": "20s", "memory": "64MiB"},
-        "tests": [{"input": text, "answer": answer} for text, answer in tests.items()],
+        "tests": [{"input": text, "answer": answer} for text, answer in answers.items()],
         **settings,
     }
     return site.add_problem(name, yaml.safe_dump(problem), files)
