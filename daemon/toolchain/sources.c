@@ -185,11 +185,23 @@ static void repair_scripts(struct bundle *files)
     }
 }
 
+/* The name of a single file in the box: its own, with _ for what would hide it or upset a tool. */
+static char *usable_name(const struct build_request *request)
+{
+    char *name = g_path_get_basename(request->name ?: request->path);
+    for (const char *bad; !g_utf8_validate(name, -1, &bad);)
+        name[bad - name] = '_';
+    for (char *c = name; *c; c++)
+        if (g_ascii_iscntrl(*c) || (c == name && *c == '.'))
+            *c = '_';
+    return name;
+}
+
 static int gather(const struct language_set *languages, const struct build_request *request,
                   struct sources *sources, struct error *err)
 {
     bool is_folder = g_file_test(request->path, G_FILE_TEST_IS_DIR);
-    g_autofree char *name = is_folder ? NULL : g_path_get_basename(request->name ?: request->path);
+    g_autofree char *name = is_folder ? NULL : usable_name(request);
     if (is_folder && read_own_files(request, NULL, sources, err) < 0)
         return -err->code;
     if (request->has_scripts) {

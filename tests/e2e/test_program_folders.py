@@ -84,5 +84,5 @@ def test_included_files_call_the_submission_and_replace_its_namesakes(site):
 def test_a_problem_may_limit_languages_and_source_size(site, adder):
     add_problem(site, "sum", {"3 4": "7"}, languages=["c"], limits={"source": "1KiB"})
     assert "does not take" in expect(site.grade("sum", adder), "SE")["message"]
-    large = site.file("a.c", " " * 2000)
+    large = site.file("a.c", ";" * 2000)
     assert "limit of 1 KiB" in expect(site.grade("sum", large), "SE")["message"]

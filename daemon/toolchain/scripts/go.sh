@@ -17,4 +17,7 @@ for source; do
     count=$((count + 1))
     { printf '//line /tmp/%s:1:1\n' "$source" && cat "$source"; } >".package/source$count.go"
 done
-go build -buildmode=exe -ldflags='-s -w' -o "$JUDGE_OUT/main" .package/*.go
+go build -buildmode=exe -ldflags='-s -w' -o "$JUDGE_OUT/main" .package/*.go 2>.messages && exit
+status=$?
+sed -e '/^# command-line-arguments$/d' -e 's|^\(\s*\)/tmp/|\1|' .messages
+exit "$status"

@@ -5,9 +5,19 @@ if [ -n "$JUDGE_DRIVER" ] && ! grep -qE 'stdin|readFileSync|readSync' "$JUDGE_EN
     { printf '\n;\n' && cat "$JUDGE_DRIVER"; } >>"$JUDGE_ENTRY"
 fi
 for source; do
-    node --v8-pool-size=1 --check "$source" 2>.messages && continue
+    # The check knows extensions in lower case only.
+    case $source in
+    *.mjs) copy=.check.mjs ;;
+    *) copy=.check.js ;;
+    esac
+    cp "$source" "$copy"
+    node --v8-pool-size=1 --check "$copy" 2>.messages && continue
     status=$?
-    # Without the scratch folder's name and Node's own stack.
-    sed -e '1s|^/tmp/||' -e '/^    at /,$d' .messages
+    printf %s "$source"
+    sed -e "1s|^.*/$copy||" -e '/^    at /,$d' .messages
     exit "$status"
 done
+if [ ! -f "$JUDGE_ENTRY" ]; then
+    echo "error: the entry point $JUDGE_ENTRY is not among the files"
+    exit 1
+fi

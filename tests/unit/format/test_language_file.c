@@ -47,7 +47,7 @@ static void mistakes_are_named_with_their_place(void **state)
         {"c: {mounts: /tmp/x}", ":1:13:", "outside /tmp"},
         {"c: {mounts: /}", ":1:13:", "outside /tmp"},
         {"c: {environment: DEBUG}", ":1:18:", "NAME=VALUE"},
-        {"c: {out_of_memory: '('}", ":1:20:", "parenthesis"},
+        {"c: {out_of_memory: '('}", ":1:20:", "regular expression"},
         {"c: {extra_memory: 64}", ":1:19:", "size"},
         {"pypy: {like: pyton3}", ":1:14:", "python3"},
         {"[c]", ":1:1:", "expected"},
