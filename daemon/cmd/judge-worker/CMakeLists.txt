@@ -1,0 +1,1 @@
+judged_program(judge-worker USES remote pool catalog sandbox PACKAGES libsystemd)
