@@ -1,0 +1,1 @@
+judged_program(judge-web USES web)

@@ -1,0 +1,61 @@
+#include "web/activity.h"
+
+#include "format/record.h"
+#include "store/summary.h"
+
+enum {
+    MAX_SLOTS_PER_MACHINE = 1024
+};
+
+static json_t *list_workers(const json_t *status)
+{
+    json_t *workers = json_array(), *worker = NULL;
+    size_t i = 0;
+    json_array_foreach (json_object_get(status, "workers"), i, worker)
+        json_array_append_new(workers,
+                              json_pack("{ss,sb,sO*}", "name", record_text(worker, "name"), "busy",
+                                        json_is_true(json_object_get(worker, "busy")), "id",
+                                        json_object_get(worker, "submission")));
+
+    json_array_foreach (json_object_get(json_object_get(status, "remote"), "workers"), i, worker) {
+        int64_t slots = MIN(record_integer(worker, "slots"), MAX_SLOTS_PER_MACHINE);
+        for (int64_t slot = 0; slot < slots; slot++)
+            json_array_append_new(workers,
+                                  json_pack("{ss,sb}", "name", record_text(worker, "name"), "busy",
+                                            slot < record_integer(worker, "busy")));
+    }
+    return workers;
+}
+
+int activity_read(const struct judge *judge, struct activity *activity, struct error *err)
+{
+    activity->up = json_is_true(json_object_get(judge->status, "running"));
+    activity->paused = json_is_true(json_object_get(judge->status, "paused"));
+    activity->workers = list_workers(judge->status);
+    if (!judge->store)
+        return 0;
+
+    json_auto_t *depth = NULL;
+    int r = store_queue_depth(judge->store, &depth, err);
+    if (r < 0)
+        return r;
+    activity->waiting = record_integer(depth, "waiting");
+    activity->rejudges = record_integer(depth, "rejudges");
+    /* What a killed daemon had claimed waits for the next one. */
+    if (activity->up)
+        activity->running = record_integer(depth, "running");
+    else
+        activity->waiting += record_integer(depth, "running");
+    return store_statistics(judge->store, &activity->statistics, err);
+}
+
+void activity_done(struct activity *activity)
+{
+    json_decref(activity->workers);
+    json_decref(activity->statistics);
+}
+
+int64_t activity_verdicts(const struct activity *activity, const char *verdict)
+{
+    return record_integer(json_object_get(activity->statistics, "verdicts"), verdict);
+}

@@ -1,0 +1,20 @@
+/* The handlers of /api and /metrics. docs/web.md describes what each one gives. */
+#pragma once
+
+#include "web/judge.h"
+#include "web/reply.h"
+#include "web/request.h"
+
+struct api_call {
+    const struct judge *judge;
+    const struct request *request;
+    const char *id;   /* what the route's first wildcard stood for, or NULL */
+    const char *file; /* and its second */
+};
+
+/* A fault of the request is a reply. NULL is for a fault of the judge, and sets err. */
+typedef struct reply *api_handler(const struct api_call *call, struct error *err);
+
+api_handler api_submissions, api_submission, api_history, api_source, api_file;
+api_handler api_status, api_queue, api_standings, api_metrics;
+api_handler api_problems, api_problem, api_problem_file;

@@ -1,0 +1,101 @@
+/* The state of the judge, what is in its queue, and the standings. */
+#include "format/record.h"
+#include "model/verdict.h"
+#include "store/query.h"
+#include "store/summary.h"
+#include "web/activity.h"
+#include "web/api.h"
+#include "web/public.h"
+
+enum {
+    QUEUE_WAITING_SHOWN = 10,
+    QUEUE_RUNNING_SHOWN = 40,
+    STANDINGS_DEFAULT_USERS = 100,
+    STANDINGS_MAX_USERS = 1000,
+};
+
+struct reply *api_status(const struct api_call *call, struct error *err)
+{
+    cleanup_activity struct activity activity = {0};
+    if (activity_read(call->judge, &activity, err) < 0)
+        return NULL;
+
+    json_t *verdicts = json_object();
+    for (const char *const *code = verdict_codes; *code; code++)
+        json_object_set_new(verdicts, *code, json_integer(activity_verdicts(&activity, *code)));
+
+    /* Host names, and reasons, which quote paths, are for staff. */
+    json_t *reason = NULL, *worker = NULL;
+    size_t i = 0;
+    if (call->request->staff)
+        reason = json_object_get(call->judge->status, "reason");
+    else
+        json_array_foreach (activity.workers, i, worker)
+            json_object_del(worker, "name");
+
+    const char *state = activity.paused ? "paused" : "running";
+    return reply_json(HTTP_OK, json_pack("{si,ss,sO*,sI,sI,sI,sO,so}", "format", REPLY_FORMAT,
+                                         "state", activity.up ? state : "stopped", "reason", reason,
+                                         "waiting", (json_int_t)activity.waiting, "rejudges",
+                                         (json_int_t)activity.rejudges, "running",
+                                         (json_int_t)activity.running, "workers", activity.workers,
+                                         "verdicts", verdicts));
+}
+
+static int add_jobs(const struct api_call *call, bool running, json_t *shown, struct error *err)
+{
+    struct store_filter filter = {
+        .user = request_text(call->request, "user"),
+        .problem = request_text(call->request, "problem"),
+        .limit = running ? QUEUE_RUNNING_SHOWN : QUEUE_WAITING_SHOWN,
+    };
+    json_auto_t *jobs = NULL;
+    int r = call->judge->store ? store_jobs(call->judge->store, running, &filter, &jobs, err) : 0;
+    if (r < 0)
+        return r;
+
+    json_t *job = NULL;
+    size_t i = 0;
+    json_array_foreach (jobs, i, job) {
+        if (!json_is_true(json_object_get(call->judge->status, "running")))
+            json_object_set_new(job, "state", json_string("waiting"));
+        json_array_append_new(shown, public_submission(job, call->request->staff));
+    }
+    return 0;
+}
+
+struct reply *api_queue(const struct api_call *call, struct error *err)
+{
+    static const char *const known[] = {"user", "problem", NULL};
+    if (request_check_names(call->request, known, err) < 0)
+        return reply_error(HTTP_BAD_REQUEST, "%s", err->message);
+
+    json_auto_t *jobs = json_array();
+    if (add_jobs(call, false, jobs, err) < 0 || add_jobs(call, true, jobs, err) < 0)
+        return NULL;
+    return reply_json(HTTP_OK, json_pack("{si,sO}", "format", REPLY_FORMAT, "jobs", jobs));
+}
+
+struct reply *api_standings(const struct api_call *call, struct error *err)
+{
+    static const char *const known[] = {"offset", "limit", NULL};
+    int64_t offset = 0, limit = STANDINGS_DEFAULT_USERS;
+    if (request_check_names(call->request, known, err) < 0 ||
+        request_integer(call->request, "offset", 0, INT32_MAX, &offset, err) < 0 ||
+        request_integer(call->request, "limit", 1, STANDINGS_MAX_USERS, &limit, err) < 0)
+        return reply_error(HTTP_BAD_REQUEST, "%s", err->message);
+
+    json_auto_t *all = NULL;
+    if (!call->judge->store)
+        all = json_pack("{s[],s[]}", "problems", "users");
+    else if (store_standings(call->judge->store, &all, err) < 0)
+        return NULL;
+
+    json_t *everyone = json_object_get(all, "users"), *users = json_array();
+    size_t total = json_array_size(everyone);
+    for (size_t i = (size_t)offset; i < MIN(total, (size_t)(offset + limit)); i++)
+        json_array_append(users, json_array_get(everyone, i));
+    return reply_json(HTTP_OK,
+                      json_pack("{si,sI,sO,so}", "format", REPLY_FORMAT, "total", (json_int_t)total,
+                                "problems", json_object_get(all, "problems"), "users", users));
+}

@@ -1,0 +1,102 @@
+#include "web/judge.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/units.h"
+#include "control/status.h"
+#include "format/record.h"
+#include "store/query.h"
+
+enum {
+    CHECK_INTERVAL_US = 250 * MILLISECOND_US,
+};
+
+int judge_check_problems(struct judge *judge, struct error *err)
+{
+    int64_t stamp = catalog_stamp(judge->config);
+    if (judge->catalog && stamp == judge->catalog_stamp)
+        return 0;
+
+    struct catalog *catalog = NULL;
+    int r = catalog_load(judge->config, CATALOG_INSPECT, &catalog, err);
+    if (r < 0)
+        return r;
+    catalog_free(judge->catalog);
+    judge->catalog = catalog;
+    judge->catalog_stamp = stamp;
+    judge->version++;
+    return 0;
+}
+
+static int check_status(struct judge *judge, struct error *err)
+{
+    json_auto_t *status = NULL;
+    int r = status_read(judge->config->state_dir, &status, err);
+    if (r < 0 || json_equal(status, judge->status))
+        return r;
+
+    /* Another daemon may have another database: an upgraded or a fresh one. */
+    if (strcmp(record_text(status, "started"), record_text(judge->status, "started")) != 0)
+        g_clear_pointer(&judge->store, store_free);
+    json_decref(judge->status);
+    judge->status = json_incref(status);
+    judge->version++;
+    return 0;
+}
+
+static int check_store(struct judge *judge, struct error *err)
+{
+    if (!judge->store) {
+        int r = store_open_reader(judge->config->state_dir, &judge->store, err);
+        if (r < 0)
+            return r == -ENOENT ? 0 : r;
+        judge->version++;
+    }
+
+    int64_t position = 0;
+    int r = store_last_position(judge->store, &position, err);
+    if (r < 0) {
+        g_clear_pointer(&judge->store, store_free);
+        return r;
+    }
+    if (position != judge->position)
+        judge->version++;
+    judge->position = position;
+    return 0;
+}
+
+int judge_check(struct judge *judge, bool may_lag, struct error *err)
+{
+    int64_t now_us = g_get_monotonic_time();
+    if (may_lag && now_us - judge->checked_us < CHECK_INTERVAL_US)
+        return 0;
+    int r = check_status(judge, err);
+    if (r >= 0)
+        r = check_store(judge, err);
+    judge->checked_us = r < 0 ? 0 : now_us;
+    return r;
+}
+
+int judge_open(const struct config *config, struct judge **ret_judge, struct error *err)
+{
+    struct judge *judge = g_new0(struct judge, 1);
+    judge->config = config;
+    int r = judge_check(judge, false, err);
+    if (r < 0) {
+        judge_free(judge);
+        return r;
+    }
+    *ret_judge = judge;
+    return 0;
+}
+
+void judge_free(struct judge *judge)
+{
+    if (!judge)
+        return;
+    catalog_free(judge->catalog);
+    store_free(judge->store);
+    json_decref(judge->status);
+    g_free(judge);
+}

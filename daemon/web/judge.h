@@ -1,0 +1,31 @@
+/* The judge as judge-web sees it: its store, its status and its problems, all read-only. None of
+ * this wakes the daemon or needs it to be running. */
+#pragma once
+
+#include <jansson.h>
+
+#include "catalog/catalog.h"
+#include "model/config.h"
+#include "store/store.h"
+
+struct judge {
+    const struct config *config;
+    struct store *store; /* NULL until a daemon has made the state */
+    json_t *status;      /* see control/status.h */
+    uint64_t version;    /* grows when a record, the status or the catalog changes */
+    int64_t position, checked_us;
+
+    struct catalog *catalog; /* NULL until judge_check_problems */
+    int64_t catalog_stamp;
+};
+
+/* Fails if the state is there but cannot be read. config must outlive it. */
+int judge_open(const struct config *config, struct judge **ret_judge, struct error *err);
+void judge_free(struct judge *judge);
+
+/* Brings store, status and version up to date. With may_lag, a check of a moment ago will do: this
+ * is the one check for changes that all open pages share. */
+int judge_check(struct judge *judge, bool may_lag, struct error *err);
+
+/* The same for the catalog. */
+int judge_check_problems(struct judge *judge, struct error *err);

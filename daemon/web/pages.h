@@ -1,0 +1,7 @@
+/* The files of pages/, which are built into the program. */
+#pragma once
+
+#include "web/reply.h"
+
+/* NULL if there is no such file. */
+struct reply *pages_find(const char *name);

@@ -1,0 +1,83 @@
+#include "web/reply.h"
+
+#include <string.h>
+
+#include "base/digest.h"
+
+struct reply *reply_new(unsigned status, const char *content_type, GBytes *body)
+{
+    size_t size = 0;
+    const char *data = g_bytes_get_data(body, &size);
+    struct reply *reply = g_rc_box_new0(struct reply);
+    reply->status = status;
+    reply->content_type = content_type;
+    reply->body = body;
+    reply->etag = g_strdup_printf("\"%.24s\"", digest_of(data ? data : "", size).hex);
+    return reply;
+}
+
+static int append_json(const char *text, size_t size, void *body)
+{
+    g_string_append_len(body, text, (gssize)size);
+    return 0;
+}
+
+struct reply *reply_json(unsigned status, json_t *value)
+{
+    GString *body = g_string_new(NULL);
+    /* Fifteen digits print 1.2 as the log does, not as 1.1999999999999999. */
+    json_dump_callback(value, append_json, body, JSON_COMPACT | JSON_REAL_PRECISION(15));
+    json_decref(value);
+    g_string_append_c(body, '\n');
+    return reply_new(status, "application/json", g_string_free_to_bytes(body));
+}
+
+struct reply *reply_error(unsigned status, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *raw = g_strdup_vprintf(format, args);
+    va_end(args);
+    g_autofree char *message = g_utf8_make_valid(raw, -1);
+    return reply_json(status, json_pack("{si,ss}", "format", REPLY_FORMAT, "error", message));
+}
+
+const char *reply_type_of(const char *file_name)
+{
+    static const char *const types[][2] = {
+        {".html", "text/html; charset=utf-8"},
+        {".css", "text/css; charset=utf-8"},
+        {".js", "text/javascript; charset=utf-8"},
+        {".svg", "image/svg+xml"},
+        {".png", "image/png"},
+        {".jpg", "image/jpeg"},
+        {".jpeg", "image/jpeg"},
+        {".gif", "image/gif"},
+        {".webp", "image/webp"},
+        {".pdf", "application/pdf"},
+    };
+    const char *extension = strrchr(file_name, '.');
+    for (size_t i = 0; extension && i < G_N_ELEMENTS(types); i++)
+        if (g_ascii_strcasecmp(extension, types[i][0]) == 0)
+            return types[i][1];
+    return "application/octet-stream";
+}
+
+struct reply *reply_ref(struct reply *reply)
+{
+    return g_rc_box_acquire(reply);
+}
+
+static void reply_done(void *data)
+{
+    struct reply *reply = data;
+    g_bytes_unref(reply->body);
+    g_free(reply->etag);
+    g_free(reply->link);
+}
+
+void reply_unref(struct reply *reply)
+{
+    if (reply)
+        g_rc_box_release_full(reply, reply_done);
+}

@@ -1,0 +1,209 @@
+"""judge-web's pages in headless Chromium, against a real daemon."""
+
+import base64
+
+import pytest
+from harness import PATIENCE, SUM_PROBLEM
+from web_harness import TOKEN, Web, emulate, start_chromium
+
+pytest.importorskip("selenium", reason="python3-selenium is not installed")
+
+from selenium.webdriver import ActionChains, Keys  # noqa: E402
+from selenium.webdriver.support.ui import WebDriverWait  # noqa: E402
+
+MARKUP = "<img src=x onerror=alert(1)>"
+PRINTS_MARKUP = f'#include <stdio.h>\nint main(void) {{ puts("{MARKUP}"); }}'
+PIXEL = base64.b64decode("R0lGODlhAQABAIAAAAAAAAAAACwAAAAAAQABAAACAkQBADs=")
+STATEMENT = f"""
+    # Sum
+
+    Add *two* numbers, $1 \\le a_i \\le 10^9$. {MARKUP}
+
+    [Source](https://example.org/sum) and [a trap](javascript:alert(1)).
+
+    ![own figure](figure.gif) ![foreign figure](https://example.org/figure.gif)
+"""
+
+
+class Page:
+    def __init__(self, browser, web):
+        self.browser, self.web = browser, web
+
+    def open(self, route=""):
+        self.browser.get(f"{self.web.url}#/{route}")
+
+    def evaluate(self, expression, *arguments):
+        return self.browser.execute_script(f"return {expression}", *arguments)
+
+    def texts(self, selector):
+        return self.evaluate(
+            "[...document.querySelectorAll(arguments[0])].map((e) => e.textContent)", selector
+        )
+
+    def wait(self, condition):
+        WebDriverWait(self.browser, PATIENCE, 0.1).until(lambda _: condition())
+
+    def expect(self, selector, *texts):
+        self.wait(lambda: self.texts(selector) == list(texts))
+
+    def press(self, *keys):
+        ActionChains(self.browser).send_keys(*keys).perform()
+
+    def tab_to(self, selector):
+        for _ in range(60):
+            if self.evaluate("document.activeElement.matches(arguments[0])", selector):
+                return
+            self.press(Keys.TAB)
+        pytest.fail(f"the keyboard does not reach {selector}")
+
+    def sign_in(self, token):
+        self.tab_to("#staff")
+        self.press(Keys.ENTER, token, Keys.ENTER)
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    driver = start_chromium(tmp_path_factory.mktemp("profile"))
+    if not driver:
+        pytest.skip("chromium and chromium-driver are not installed")
+    yield driver
+    driver.quit()
+
+
+@pytest.fixture
+def page(browser, site):
+    """Fails the test if a script failed or broke the policy, or anything came from elsewhere."""
+    site.add_problem(files={"statement.md": STATEMENT, "figure.gif": PIXEL})
+    site.start()
+    page = Page(browser, Web(site))
+    emulate(browser, 1200, 800)
+    yield page
+    fetched = page.evaluate("performance.getEntriesByType('resource').map((e) => e.name)")
+    log = browser.get_log("browser")
+    browser.get("about:blank")
+    assert [url for url in fetched if not url.startswith(page.web.url) or TOKEN in url] == []
+    assert [x for x in log if x["level"] == "SEVERE" and x["source"] != "network"] == []
+
+
+def test_the_list_is_live_and_works_by_keyboard(page, site, adder):
+    page.open()
+    page.expect(".empty strong", "No submissions yet")
+    page.expect("#state", "Live")
+    site.drop("sum", adder, user="ann")
+    page.expect("td.verdict", "AC")
+
+    # Neither a half-typed filter nor the focus is lost to an update.
+    page.tab_to("#filter-user")
+    page.press("half")
+    for number in range(51):
+        site.drop("sum", b"", f"{number}.c", user="bo")
+    page.expect("#verdicts strong", "52")
+    page.wait(lambda: page.texts("td.verdict") == ["SE"] * 50)
+    assert page.evaluate("document.activeElement.value") == "half"
+    page.browser.find_element("css selector", "footer a").send_keys(Keys.SHIFT, Keys.TAB)
+    page.press(Keys.ENTER)
+    page.expect("td.user", "bo", "ann")
+
+    page.tab_to("#filter-user")
+    page.press("ann", Keys.ENTER)
+    page.expect("td.user", "ann")
+    page.tab_to("td.id a")
+    site.drop("sum", adder, user="ann")
+    page.expect("td.id", "53", "1")
+    page.press(Keys.ENTER)
+    page.expect("h1", "Submission 1")
+    page.expect(".summary h2", "ACAccepted")
+    assert len(page.texts(".chart .used")) == 4
+    assert page.texts(".limit") == ["limit 2 s", "limit 256 MiB"]
+
+    page.open("standings")
+    page.expect(".standings tbody .user", "ann")
+    site.stop()
+    page.expect("#state", "Judge stopped")
+    page.web.process.terminate()
+    page.expect("#state", "Offline")
+    assert page.texts(".standings tbody .user") == ["ann"]
+
+
+def test_staff_see_the_reason_and_users_text_stays_text(page, site, cc):
+    site.drop("sum", cc(PRINTS_MARKUP), f"{MARKUP}.out", user=MARKUP)
+    site.wait_records(1)
+    site.drop("sum", f"#error {MARKUP}\n", "bad.c", user="bo")
+    records = site.wait_records(2)
+    site.ctl("rejudge", "1", status=(0, 1))
+    site.wait_records(3)
+
+    page.open("submissions/1")
+    page.expect(".summary .reason", "On test 1 of 2.")
+    assert page.texts("section h2") == ["Tests", "Earlier judgings"]
+    page.sign_in("a-mistyped-token")
+    page.expect("#sign-in-error", "That is not the staff token.")
+    page.press(TOKEN, Keys.ENTER)
+    page.expect(".summary .reason", records[0]["message"])
+    assert page.texts(".panes pre") == ["3 4\n", "7\n", f"{MARKUP}\n"]
+    assert f"{MARKUP}.out" in page.texts("dd")
+    assert page.texts("main img") == []
+
+    page.open("submissions/2")
+    page.expect(".source", f"#error {MARKUP}\n")
+    assert page.texts("[aria-label='Compiler output']") == [records[1]["compile_output"]]
+    page.tab_to("#staff")
+    page.press(Keys.ENTER)
+    page.expect("#staff", "Staff sign-in")
+    assert "#error" not in page.browser.page_source
+
+    for route, users in (("", "td.user"), ("standings", "tbody .user")):
+        page.open(route)
+        page.wait(lambda users=users: MARKUP in page.texts(users))
+        assert page.texts("main img") == []
+
+
+def test_staff_see_the_counterexample(page, site, cc):
+    site.add_shipped("13913")
+    site.stop()
+    site.start()
+    site.drop("13913", cc('#include <stdio.h>\nint main(void) { puts("0 0"); }'))
+    example = site.wait_records(1)[0]["counterexample"]
+    page.open("submissions/1")
+    page.sign_in(TOKEN)
+    panes = "[data-key='Smallest failing input'] pre"
+    page.expect(panes, example["input"], example["expected"], example["output"])
+
+
+def test_a_statement_is_set_and_loads_only_its_own_figures(page):
+    page.open("problems")
+    page.expect("th.title", "sum")
+    page.tab_to("th.title a")
+    page.press(Keys.ENTER)
+    page.expect(".statement em", "two")
+    assert page.texts(".limits dd")[:2] == ["2 s", "256 MiB"]
+    assert (page.texts("var"), page.texts("var sup")) == (["1 ≤ ai ≤ 109"], ["9"])
+    assert MARKUP in page.texts(".statement p")[0]
+    assert page.texts(".statement a") == ["Source"]
+    widths = "[...document.querySelectorAll('main img')].map((image) => image.naturalWidth)"
+    page.wait(lambda: page.evaluate(widths) == [1])
+
+    page.open("problems/missing")
+    page.expect(".empty p", "There is no problem missing.")
+
+
+def test_every_page_fits_a_phone_in_light_and_dark(page, site, adder):
+    site.add_problem("long", "title: " + "W" * 80 + SUM_PROBLEM.replace("\n    ", "\n"))
+    site.stop()
+    site.start()
+    site.drop("long", adder, "W" * 100, user="W" * 30)
+    site.wait_records(1)
+    backgrounds = set()
+    for scheme, route, heading in (
+        ("light", "", "Submissions"),
+        ("dark", "submissions/1", "Submission 1"),
+        ("light", "standings", "Standings"),
+        ("dark", "problems", "Problems"),
+        ("light", "problems/long", "WWW"),
+    ):
+        emulate(page.browser, 360, 700, scheme)
+        page.open(route)
+        page.wait(lambda heading=heading: "".join(page.texts("h1")).startswith(heading))
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, route
+        backgrounds.add(page.evaluate("getComputedStyle(document.documentElement).backgroundColor"))
+    assert len(backgrounds) == 2
