@@ -18,6 +18,7 @@ static const struct entry {
     {"log", command_log, false, "List verdicts"},
     {"show", command_show, false, "Explain a submission's verdict, or get its file back"},
     {"status", command_status, false, "Show what the daemon and its workers are doing"},
+    {"doctor", command_doctor, false, "Try the sandbox, folders, problems and languages"},
     {"standings", command_standings, true, "Show users by problems"},
     {"rejudge", command_rejudge, true, "Grade submissions again, and report what changed"},
     {"run", command_run, true, "Grade a file on the spot, with no daemon and nothing stored"},

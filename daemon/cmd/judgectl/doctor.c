@@ -1,0 +1,200 @@
+/* judgectl doctor: tries what the judge needs, and says how to fix what is wrong. */
+#include "doctor.h"
+
+#include <grp.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "command.h"
+#include "doctor_bench.h"
+#include "format/config_file.h"
+#include "format/record.h"
+#include "output.h"
+
+enum {
+    DOCTOR_FORMAT = 1,
+    FINDING_WIDTH = 9,
+    SUBJECT_WIDTH = 14,
+};
+
+static const struct {
+    const char *name;
+    enum colour colour;
+} FINDINGS[] = {
+    [FINDING_OK] = {"ok", COLOUR_GOOD},
+    [FINDING_NOTE] = {"note", COLOUR_FAINT},
+    [FINDING_WARNING] = {"warning", COLOUR_WARNING},
+    [FINDING_FAILED] = {"failed", COLOUR_BAD},
+};
+
+static const char *const PART_NAMES[] = {"daemon",    "folders",  "sandbox",
+                                         "languages", "problems", NULL};
+static void (*const PART_CHECKS[])(struct doctor *) = {
+    doctor_check_daemon,    doctor_check_folders,  doctor_check_sandbox,
+    doctor_check_languages, doctor_check_problems,
+};
+
+static json_t *valid_string(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return json_string(valid);
+}
+
+/* Ends the current line with text, whose further lines go beneath its first. */
+static void print_indented(const char *text)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++)
+        output_line(COLOUR_NONE, "%*s%s", line == lines ? 0 : FINDING_WIDTH + SUBJECT_WIDTH + 3, "",
+                    *line);
+    fflush(stdout);
+}
+
+static json_t *latest(const struct doctor *doctor)
+{
+    return json_array_get(doctor->findings, json_array_size(doctor->findings) - 1);
+}
+
+void doctor_report(struct doctor *doctor, enum finding finding, const char *subject,
+                   const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *message = g_strchomp(g_strdup_vprintf(format, args));
+    va_end(args);
+
+    bool opens_part = strcmp(record_text(latest(doctor), "part"), doctor->part) != 0;
+    json_array_append_new(doctor->findings,
+                          json_pack("{ss,so,ss,so}", "part", doctor->part, "subject",
+                                    valid_string(subject), "finding", FINDINGS[finding].name,
+                                    "message", valid_string(message)));
+    output_progress_clear();
+    if (doctor->json)
+        return;
+    if (opens_part)
+        output_line(COLOUR_BOLD, "%s", doctor->part);
+    output_text(FINDINGS[finding].colour, "  %-*s", FINDING_WIDTH, FINDINGS[finding].name);
+    output_text(COLOUR_NONE, "%-*s ", SUBJECT_WIDTH, subject);
+    print_indented(message);
+}
+
+void doctor_advise(struct doctor *doctor, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *fix = g_strdup_vprintf(format, args);
+    va_end(args);
+
+    json_object_set_new(latest(doctor), "fix", valid_string(fix));
+    if (doctor->json)
+        return;
+    output_text(COLOUR_BOLD, "%*s", FINDING_WIDTH + SUBJECT_WIDTH + 8, "fix: ");
+    print_indented(fix);
+}
+
+static bool become(const struct passwd *user)
+{
+    return user && initgroups(user->pw_name, user->pw_gid) == 0 && setgid(user->pw_gid) == 0 &&
+           setuid(user->pw_uid) == 0;
+}
+
+/* Root may do what the daemon may not, and would leave files that the daemon cannot use. So root
+ * turns into the daemon's user, for good. */
+static void choose_user(struct doctor *doctor)
+{
+    struct stat st;
+    uid_t caller = geteuid();
+    doctor->daemon_uid = stat(doctor->config->state_dir, &st) == 0 ? st.st_uid : caller;
+    const struct passwd *user = getpwuid(doctor->daemon_uid);
+    doctor->daemon_user =
+        user ? g_strdup(user->pw_name) : g_strdup_printf("%u", doctor->daemon_uid);
+    doctor->as_daemon = caller == doctor->daemon_uid || (caller == 0 && become(user));
+
+    if (!doctor->as_daemon) {
+        doctor_report(doctor, FINDING_NOTE, "user",
+                      "the state belongs to %s, so only what you may do is tried",
+                      doctor->daemon_user);
+        doctor_advise(doctor, "to try it all: sudo judgectl doctor");
+    } else {
+        doctor_report(doctor, FINDING_OK, "user", "trying everything as %s%s", doctor->daemon_user,
+                      caller == doctor->daemon_uid ? "" : ", who owns the state");
+    }
+}
+
+static void examine(struct doctor *doctor, struct command *command)
+{
+    struct error err;
+    doctor->part = "config";
+    if (config_load(command->config_path, &command->config, &err) < 0) {
+        doctor_report(doctor, FINDING_FAILED, "file", "%s", err.message);
+        doctor_advise(doctor, "correct the file, or name another one with --config");
+        return;
+    }
+    doctor->config = command->config;
+    doctor_report(doctor, FINDING_OK, "file", "%s", doctor->config->path);
+    choose_user(doctor);
+    doctor_ask_daemon(doctor);
+
+    for (size_t i = 0; PART_NAMES[i]; i++) {
+        bool wanted = command->argc == 0;
+        for (int operand = 0; operand < command->argc; operand++)
+            wanted |= strcmp(command->argv[operand], PART_NAMES[i]) == 0;
+        doctor->part = PART_NAMES[i];
+        if (wanted)
+            PART_CHECKS[i](doctor);
+    }
+}
+
+static int count(const struct doctor *doctor, enum finding finding)
+{
+    int total = 0;
+    const json_t *entry = NULL;
+    size_t i = 0;
+    json_array_foreach (doctor->findings, i, entry)
+        total += strcmp(record_text(entry, "finding"), FINDINGS[finding].name) == 0;
+    return total;
+}
+
+static int conclude(const struct doctor *doctor)
+{
+    int failed = count(doctor, FINDING_FAILED), warnings = count(doctor, FINDING_WARNING);
+    if (doctor->json) {
+        json_auto_t *report = json_pack("{si,sb,sO}", "format", DOCTOR_FORMAT, "ok", failed == 0,
+                                        "checks", doctor->findings);
+        output_json(report);
+    } else {
+        putchar('\n');
+        output_line(failed ? COLOUR_BAD : COLOUR_GOOD, "%d failed, %d warning%s", failed, warnings,
+                    warnings == 1 ? "" : "s");
+    }
+    return failed ? EXIT_REJECTED : EXIT_ACCEPTED;
+}
+
+int command_doctor(struct command *command)
+{
+    static const struct command_syntax syntax = {
+        .operands = "[PART...]",
+        .max_operands = -1,
+        .details = "The parts are daemon, folders, sandbox, languages and problems; the default is "
+                   "all.\nRun as root, it tries them as the user who owns the state. It changes "
+                   "nothing.\nThe exit status is 1 if a check failed.",
+        .skip_config = true,
+    };
+    if (!command_parse(command, &syntax))
+        return EXIT_TROUBLE;
+    for (int i = 0; i < command->argc; i++)
+        if (!g_strv_contains(PART_NAMES, command->argv[i]))
+            return command_unknown("part", command->argv[i], PART_NAMES);
+
+    struct doctor doctor = {.json = command->json, .findings = json_array()};
+    examine(&doctor, command);
+    int status = conclude(&doctor);
+    bench_free(doctor.bench);
+    json_decref(doctor.status);
+    json_decref(doctor.findings);
+    g_free(doctor.daemon_user);
+    return status;
+}

@@ -1,0 +1,103 @@
+/* The problems: each must load, and give a verdict other than JE. */
+#include <errno.h>
+#include <string.h>
+
+#include "base/units.h"
+#include "catalog/catalog.h"
+#include "doctor_bench.h"
+#include "format/record.h"
+#include "model/language.h"
+#include "output.h"
+
+/* Each trial builds the setter's programs anew, so a large collection would take many minutes. */
+enum {
+    TRIALS_US = 30 * SECOND_US
+};
+
+static const struct specimen SILENT = {"true", LANGUAGE_BINARY, .path = "/bin/true"};
+
+/* What the running daemon says of a problem, or NULL. */
+static const json_t *daemons_view(const struct doctor *doctor, const char *id)
+{
+    const json_t *problem = NULL;
+    size_t i = 0;
+    json_array_foreach (json_object_get(doctor->status, "problems"), i, problem)
+        if (strcmp(record_text(problem, "id"), id) == 0)
+            return problem;
+    return NULL;
+}
+
+static int try_grading(struct bench *bench, const struct catalog_entry *entry, struct error *err)
+{
+    cleanup_result struct result *result = NULL;
+    output_progress("trying %s", entry->id);
+    int r = bench_grade(bench, &SILENT, entry->problem->dir, entry->revision.hex, &result, err);
+    if (r >= 0 && result->verdict == VERDICT_JE)
+        return error_set(err, EINVAL, "submissions get JE: %s", result->message);
+    return r;
+}
+
+static void check_problem(struct doctor *doctor, const struct catalog_entry *entry, bool may_try)
+{
+    const struct problem *problem = entry->problem;
+    if (!problem) {
+        doctor_report(doctor, FINDING_FAILED, entry->id, "%s", entry->error);
+        doctor_advise(doctor, "correct it, then reload the daemon");
+        return;
+    }
+
+    /* Finding a time limit would mean running every accepted solution. */
+    bool tried =
+        may_try && problem->limits.cpu_us > 0 && problem_allows_language(problem, LANGUAGE_BINARY);
+    struct error err;
+    if (tried && try_grading(doctor->bench, entry, &err) < 0) {
+        doctor_report(doctor, FINDING_FAILED, entry->id, "%s", err.message);
+        doctor_advise(doctor, "correct it until this passes: judgectl verify %s", entry->id);
+        return;
+    }
+
+    const json_t *live = daemons_view(doctor, entry->id);
+    if (doctor->status && (!live || *record_text(live, "error"))) {
+        doctor_report(doctor, FINDING_WARNING, entry->id, "it loads, but the daemon %s%s",
+                      live ? "found: " : "does not have it yet", record_text(live, "error"));
+        doctor_advise(doctor, "sudo systemctl reload judged, or send it SIGHUP");
+    } else {
+        doctor_report(doctor, FINDING_OK, entry->id, "%s; tests: %u",
+                      tried ? "loads and grades" : "loads, but was not run", problem->tests->len);
+    }
+    for (guint i = 0; i < problem->warnings->len; i++)
+        doctor_report(doctor, FINDING_NOTE, entry->id, "%s", (char *)problem->warnings->pdata[i]);
+}
+
+void doctor_check_problems(struct doctor *doctor)
+{
+    struct error err;
+    g_autoptr(Catalog) catalog = NULL;
+    output_progress("reading the problems");
+    int r = catalog_load(doctor->config, CATALOG_PRIVATE, &catalog, &err);
+    if (r == -EACCES && !doctor->as_daemon) {
+        doctor_report(doctor, FINDING_NOTE, "problems_dir", "not tried: it is for staff only");
+        return;
+    }
+    if (r < 0 && r != -ENOENT) {
+        doctor_report(doctor, FINDING_FAILED, "problems_dir", "%s", err.message);
+        doctor_advise(doctor, "set problems_dir to a folder that %s can read", doctor->daemon_user);
+        return;
+    }
+
+    for (guint i = 0; catalog && i < catalog->warnings->len; i++)
+        doctor_report(doctor, FINDING_NOTE, "problems_dir", "%s",
+                      (char *)catalog->warnings->pdata[i]);
+    if (!catalog || catalog->entries->len == 0) {
+        doctor_report(doctor, FINDING_WARNING, "problems_dir", "%s holds no problem",
+                      doctor->config->problems_dir);
+        doctor_advise(doctor, "copy one there, or make one: judgectl new ID");
+        return;
+    }
+
+    bool has_sandbox = bench_get(doctor) != NULL;
+    int64_t deadline_us = g_get_monotonic_time() + TRIALS_US;
+    for (guint i = 0; i < catalog->entries->len; i++)
+        check_problem(doctor, catalog->entries->pdata[i],
+                      has_sandbox && g_get_monotonic_time() < deadline_us);
+}
