@@ -209,8 +209,8 @@ def test_users_text_stays_text(running, seven):
     running.drop("sum", seven, name=name, user="@SUM(A1)")
     running.wait_records(1)
     (row,) = csv.DictReader(io.StringIO(running.ctl("log", "--csv").stdout))
-    assert (row["user"], row["file"]) == ("'@SUM(A1)", "'=1+1,\"x\"\\x1b[2J\\n")
-    assert "\"'@SUM(A1)\"" in running.ctl("standings", "--csv").stdout
+    assert (row["user"], row["file"]) == ("'@SUM(A1)", '\'=1+1,"x"\\x1b[2J\\n')
+    assert '"\'@SUM(A1)"' in running.ctl("standings", "--csv").stdout
     for args in (["log"], ["show", "1"]):
         assert "\\x1b[2J\\n" in running.ctl(*args).stdout
 
@@ -230,7 +230,9 @@ def test_follow_outlasts_a_restart(site, adder, seven):
 def test_rejudge_reports_changes_and_standings_follow(running, adder, seven):
     for user, file in [("ann", seven), ("bob", seven), ("bob", adder)]:
         submit(running, file, "--user", user)
-    assert running.ctl("standings", "--csv").stdout == "rank,user,solved,sum\n1,bob,1,1\n2,ann,0,0\n"
+    assert (
+        running.ctl("standings", "--csv").stdout == "rank,user,solved,sum\n1,bob,1,1\n2,ann,0,0\n"
+    )
     assert "AC (2)" in running.ctl("standings").stdout
 
     running.stop()
