@@ -52,8 +52,12 @@ static int revive(struct box *box, struct box_error *err)
     int r = link_open(&box->link, box->argv, err);
     if (r < 0)
         return r;
-    box->accounting = box->link.cgroup ? cgroup_kind(box->link.cgroup) : BOX_POLLED;
-    r = ask_mounter(box, &box->mounts, NULL, err);
+    if (box->link.cgroup)
+        box->accounting = cgroup_kind(box->link.cgroup);
+    else if (box->accounting != BOX_POLLED)
+        r = fail(err, EAGAIN, "cannot make a cgroup for the sandbox any more");
+    if (r == 0)
+        r = ask_mounter(box, &box->mounts, NULL, err);
     if (r < 0)
         settle(box, -EPIPE);
     return r;

@@ -32,7 +32,7 @@ enum box_accounting {
     BOX_CGROUP_V2,
 };
 
-/* A host file or folder, shown read-only. In it a program can use what "others" may. */
+/* A host file or folder, shown read-only. Programs may have only the access of "others". */
 struct box_mount {
     const char *source; /* absolute */
     const char *target; /* absolute, and not in /tmp, /proc or /dev; missing folders are made */
@@ -92,7 +92,7 @@ void box_host_prepare(void);
 /* Removes the cgroups that boxes of killed processes left behind. */
 void box_host_sweep(void);
 
-/* Starts judge-box, found at program_path. The folders in hidden (NULL-terminated, absolute) stay
+/* Starts judge-box, found at program_path. The paths in hidden (NULL-terminated, absolute) stay
  * invisible even where they lie inside something mounted; a mount from within them does show.
  * If the host cannot isolate, the error names the fix. */
 int box_new(const char *program_path, const char *const *hidden, struct box **ret_box,

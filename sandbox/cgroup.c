@@ -40,6 +40,12 @@ static int write_number(int folder_fd, const char *name, int64_t value)
     return hierarchy_write(folder_fd, name, text);
 }
 
+static int64_t read_memory_counter(const struct cgroup *cgroup, const char *name, const char *key)
+{
+    scoped_fd fd = openat(cgroup->folders[HIERARCHY_MEMORY], name, O_RDONLY | O_CLOEXEC);
+    return channel_read_counter(fd, key);
+}
+
 static bool create(struct cgroup *cgroup, const struct hierarchy *hierarchy)
 {
     static atomic_uint next_serial;
@@ -68,7 +74,7 @@ static bool create(struct cgroup *cgroup, const struct hierarchy *hierarchy)
     return cgroup->counters[0] >= 0 && cgroup->counters[1] >= 0 && cgroup->memory_events >= 0;
 }
 
-struct cgroup *cgroup_new(pid_t pid)
+struct cgroup *cgroup_new(void)
 {
     struct hierarchy hierarchy;
     hierarchy_find(&hierarchy);
@@ -78,15 +84,22 @@ struct cgroup *cgroup_new(pid_t pid)
     *cgroup = (struct cgroup){
         .kind = hierarchy.kind, .folders = {-1, -1, -1}, .counters = {-1, -1}, .memory_events = -1};
 
-    bool usable = create(cgroup, &hierarchy);
-    for (size_t i = 0; usable && i < hierarchy.count; i++)
-        usable = write_number(cgroup->folders[i], "cgroup.procs", pid) == 0;
-    if (!usable) {
+    if (!create(cgroup, &hierarchy)) {
         cgroup_free(cgroup);
         return NULL;
     }
     cgroup_ran_out_of_memory(cgroup);
     return cgroup;
+}
+
+int cgroup_adopt(const struct cgroup *cgroup, pid_t pid, struct box_error *err)
+{
+    size_t count = cgroup->kind == BOX_CGROUP_V2 ? 1 : HIERARCHY_CONTROLLERS;
+    for (size_t i = 0; i < count; i++) {
+        if (write_number(cgroup->folders[i], "cgroup.procs", pid) < 0)
+            return fail_errno(err, "cannot move the sandbox into %s", cgroup->paths[i]);
+    }
+    return 0;
 }
 
 void cgroup_free(struct cgroup *cgroup)
@@ -122,10 +135,13 @@ int cgroup_limit(struct cgroup *cgroup, const struct box_limits *limits, struct 
     int64_t memory = limits->memory_bytes + MAX(limits->output_bytes, limits->scratch_bytes) +
                      limits->scratch_bytes + KERNEL_ALLOWANCE_BYTES;
     const char *name = dialects[cgroup->kind].memory_limit;
-    if (memory != cgroup->memory_limit &&
-        write_number(cgroup->folders[HIERARCHY_MEMORY], name, memory) < 0)
-        return fail_errno(err, "cannot set %s/%s", cgroup->paths[HIERARCHY_MEMORY], name);
-    cgroup->memory_limit = memory;
+    if (memory != cgroup->memory_limit) {
+        /* An earlier run's output may still be held, and be more than the new limit. */
+        int64_t held = read_memory_counter(cgroup, "memory.stat", "\nshmem ");
+        if (write_number(cgroup->folders[HIERARCHY_MEMORY], name, memory + held) < 0)
+            return fail_errno(err, "cannot set %s/%s", cgroup->paths[HIERARCHY_MEMORY], name);
+        cgroup->memory_limit = memory;
+    }
 
     int64_t processes = limits->processes + CHANNEL_BOX_THREADS;
     if (processes != cgroup->process_limit &&
@@ -140,5 +156,10 @@ bool cgroup_ran_out_of_memory(struct cgroup *cgroup)
     int64_t earlier = cgroup->out_of_memory_count;
     cgroup->out_of_memory_count =
         channel_read_counter(cgroup->memory_events, dialects[cgroup->kind].out_of_memory_key);
-    return cgroup->out_of_memory_count > earlier;
+    if (cgroup->out_of_memory_count <= earlier)
+        return false;
+    /* v1 also counts kills for the host's own shortage, which is no fault of the program's. */
+    return cgroup->kind == BOX_CGROUP_V2 ||
+           read_memory_counter(cgroup, "memory.max_usage_in_bytes", "") >=
+               cgroup->memory_limit - KERNEL_ALLOWANCE_BYTES;
 }

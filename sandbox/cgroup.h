@@ -7,8 +7,9 @@
 
 struct cgroup;
 
-/* Makes a cgroup and moves the process into it. NULL if the host offers none that we may write. */
-struct cgroup *cgroup_new(pid_t pid);
+/* NULL if the host offers no cgroup that we may write. */
+struct cgroup *cgroup_new(void);
+int cgroup_adopt(const struct cgroup *cgroup, pid_t pid, struct box_error *err);
 /* Removes it. Its processes must be gone. */
 void cgroup_free(struct cgroup *cgroup);
 

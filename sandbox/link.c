@@ -75,12 +75,14 @@ static int launch(struct link *link, char *const *argv, struct box_error *err)
     return 0;
 }
 
-static int pass_counters(const struct link *link, struct box_error *err)
+static int enter_cgroup(const struct link *link, pid_t pid, struct box_error *err)
 {
     struct request request;
     struct reply reply;
     channel_request_init(&request, REQUEST_COUNTERS);
-    int r = link_send(link->runner_fd, &request, cgroup_counters(link->cgroup), CHANNEL_FDS, err);
+    int r = cgroup_adopt(link->cgroup, pid, err);
+    if (r == 0)
+        r = link_send(link->runner_fd, &request, cgroup_counters(link->cgroup), CHANNEL_FDS, err);
     return r < 0 ? r : link_receive(link->runner_fd, &reply, NULL, err);
 }
 
@@ -92,8 +94,8 @@ int link_open(struct link *link, char *const *argv, struct box_error *err)
         r = link_receive(link->mounter_fd, &born, &link->pidfd, err);
     if (r == 0)
         r = link_receive(link->runner_fd, &ready, NULL, err);
-    if (r == 0 && (link->cgroup = cgroup_new(born.pid)))
-        r = pass_counters(link, err);
+    if (r == 0 && (link->cgroup = cgroup_new()))
+        r = enter_cgroup(link, born.pid, err);
     if (r < 0)
         link_close(link);
     return r;

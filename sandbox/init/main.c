@@ -1,4 +1,4 @@
-/* judge-box [HIDDEN_FOLDER...], started by sandbox/link.c with its two sockets.
+/* judge-box [HIDDEN_PATH...], started by sandbox/link.c with its two sockets.
  *
  * The launcher clones the box into new namespaces as a child of the client, maps its IDs and exits.
  * The box is their PID 1, and has two threads:

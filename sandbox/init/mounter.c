@@ -15,7 +15,7 @@ static size_t attached_count;
 /* After a failure the client ends the box, so nothing is undone here. */
 static int replace_mounts(const struct root *root, char **pairs, struct box_error *err)
 {
-    int r = 0;
+    int r = root_renew_covers(root, err);
     while (r == 0 && attached_count > 0) {
         size_t last = --attached_count;
         r = root_detach(root, attached[last].target, attached[last].kept, err);

@@ -19,19 +19,8 @@
 
 /* Shown where the host has them. Links stay links. */
 static const char *const system_paths[] = {
-    "/usr",
-    "/bin",
-    "/sbin",
-    "/lib",
-    "/lib64",
-    "/dev/null",
-    "/dev/zero",
-    "/dev/full",
-    "/dev/random",
-    "/dev/urandom",
-    "/etc/ld.so.cache",
-    "/etc/alternatives",
-    NULL,
+    "/dev/null", "/dev/zero", "/dev/full", "/dev/random",      "/dev/urandom",      "/usr", "/bin",
+    "/sbin",     "/lib",      "/lib64",    "/etc/ld.so.cache", "/etc/alternatives", NULL,
 };
 
 static const char *const links[][2] = {
@@ -93,7 +82,19 @@ static int make_mount_point(const struct root *root, const char *target, mode_t 
     return 0;
 }
 
-/* Covers each hidden folder that lies within source, which is now at target. */
+static int cover(const char *path)
+{
+    struct stat st;
+    if (stat(path, &st) < 0)
+        return errno == ENOENT ? 0 : -1;
+    bool is_covered = S_ISCHR(st.st_mode) || st.st_mode == S_IFDIR;
+    if (is_covered)
+        return 0;
+    return S_ISDIR(st.st_mode) ? mount("hidden", path, "tmpfs", INERT | MS_RDONLY, "mode=000")
+                               : mount("/dev/null", path, NULL, MS_BIND, NULL);
+}
+
+/* Covers each hidden path that lies within source, which is now at target. */
 static int cover_hidden(const struct root *root, const char *source, const char *target,
                         struct box_error *err)
 {
@@ -104,11 +105,15 @@ static int cover_hidden(const struct root *root, const char *source, const char 
             continue;
         char path[2 * PATH_MAX];
         snprintf(path, sizeof path, "%s%s", target, rest);
-        /* It is missing if it lies in a folder that is covered already. */
-        if (mount("hidden", path, "tmpfs", INERT | MS_RDONLY, "mode=000") < 0 && errno != ENOENT)
+        if (cover(path) < 0)
             return fail_errno(err, "cannot hide %s", *hidden);
     }
     return 0;
+}
+
+int root_renew_covers(const struct root *root, struct box_error *err)
+{
+    return cover_hidden(root, "/usr", "/usr", err);
 }
 
 int root_attach(const struct root *root, const char *source, const char *target, size_t *ret_kept,

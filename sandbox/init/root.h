@@ -22,6 +22,9 @@ int root_attach(const struct root *root, const char *source, const char *target,
 /* Changes target. */
 int root_detach(const struct root *root, char *target, size_t kept, struct box_error *err);
 
+/* A hidden path that is made, or replaced, after the box has started has no cover until this. */
+int root_renew_covers(const struct root *root, struct box_error *err);
+
 /* Opens a host file through a read-only mount of it alone, so that no program can change it. */
 int root_open_file(const struct root *root, const char *path, int *ret_fd, struct box_error *err);
 

@@ -38,7 +38,7 @@ static char output[64];
 static int start_box(void **state)
 {
     (void)state;
-    succeed(box_new(box_program, (const char *[]){secret, "/usr/share", NULL}, &box, &err));
+    succeed(box_new(box_program, (const char *[]){secret, box_program, "/usr/share", NULL}, &box, &err));
     return 0;
 }
 
@@ -142,6 +142,16 @@ TEST(measures_memory_apart_from_output_and_earlier_runs)
     assert_in_range(usage.memory_bytes, 1, 3 * MIB);
 }
 
+TEST(an_output_still_held_is_not_charged_to_the_next_run)
+{
+    limits.output_bytes = 128 * MIB;
+    int held_fd = start(-1, "print", "100");
+    succeed(box_wait(box, &usage, &err));
+    limits.output_bytes = limits.memory_bytes = 8 * MIB;
+    assert_int_equal(run("allocate", "4"), BOX_EXITED);
+    close(held_fd);
+}
+
 TEST(stops_at_the_memory_limit)
 {
     assert_int_equal(run("allocate", "66"), BOX_OVER_MEMORY);
@@ -196,6 +206,7 @@ TEST(hides_folders_inside_mounts)
     assert_true(reaches("read", "/a/b/probe"));
     assert_false(reaches("read", "/a/b/secret/answer"));
     assert_false(reaches("read", "/usr/share/doc"));
+    assert_true(reaches("write", "/a/b/judge-box")); /* which is /dev/null */
     reset(NULL);
     assert_false(reaches("read", "/a"));
 }
@@ -255,6 +266,7 @@ static int run_all(const char *name)
         CASE(stops_at_the_cpu_limit),
         CASE(stops_at_the_wall_limit),
         CASE(measures_memory_apart_from_output_and_earlier_runs),
+        CASE(an_output_still_held_is_not_charged_to_the_next_run),
         CASE(stops_at_the_memory_limit),
         CASE(stops_at_the_output_and_scratch_limits),
         CASE(stops_at_the_process_limit_and_leaves_no_process),
