@@ -78,13 +78,11 @@ void db_begin(struct db *db)
 
 int db_end(struct db *db, struct error *err)
 {
-    if (--db->depth == 0)
+    if (--db->depth == 0) {
         db_run(db, "COMMIT", "");
-    if (!db->failed)
-        return 0;
-    if (!sqlite3_get_autocommit(db->handle))
-        sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL);
-    db->depth = 0;
+        if (!sqlite3_get_autocommit(db->handle))
+            sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL);
+    }
     return db_check(db, err);
 }
 

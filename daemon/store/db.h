@@ -23,7 +23,7 @@ struct db {
 int db_init(struct db *db, const char *path, bool writable, struct error *err);
 void db_done(struct db *db);
 
-/* Only the outermost pair is a transaction. A failure ends all of them. */
+/* Only the outermost pair is a transaction. */
 void db_begin(struct db *db);
 int db_end(struct db *db, struct error *err);
 /* For statements that need no transaction. */

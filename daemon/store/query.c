@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "base/text.h"
 #include "base/timestamp.h"
 #include "store/internal.h"
 
@@ -36,6 +37,32 @@ int store_read_record(struct store *store, int64_t position, bool brief, json_t 
     g_autofree char *text = store_read_text(store, position, brief);
     int r = db_check(&store->db, err);
     return r < 0 ? r : record_parse(text, strlen(text), ret_record, err);
+}
+
+#define NEXT_NAME(column) "SELECT " column " FROM records WHERE " column " >= ? ORDER BY 1 LIMIT 1"
+
+/* The first name from this one on, or NULL. */
+static char *next_name(struct db *db, bool user, const char *from)
+{
+    cleanup_rows sqlite3_stmt *row =
+        db_query(db, user ? NEXT_NAME("user") : NEXT_NAME("problem"), "t", from);
+    return db_next(db, row) ? g_strdup(db_text(row, 0)) : NULL;
+}
+
+char *store_suggest(struct store *store, bool user, const char *name)
+{
+    db_begin(&store->db);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *found = next_name(&store->db, user, name), *from = g_strdup("");
+    for (char *next; g_strcmp0(found, name) != 0 && (next = next_name(&store->db, user, from));) {
+        g_ptr_array_add(names, next);
+        g_free(from);
+        from = g_strconcat(next, "\1", NULL);
+    }
+    g_ptr_array_add(names, NULL);
+    struct error ignored;
+    db_end(&store->db, &ignored);
+    return g_strdup(text_suggest(name, (const char *const *)names->pdata));
 }
 
 static int read_number(struct store *store, const char *sql, int64_t *ret_number, struct error *err)

@@ -76,7 +76,7 @@ void store_free(struct store *store)
 {
     if (!store)
         return;
-    /* Spares the next start its check for torn files, and is of no other consequence. */
+    /* If this fails, the next start checks a few more files. */
     struct error ignored;
     if (store->turns && !store->in_batch && store_sync(store, &ignored) >= 0)
         store_note_synced(store, &ignored);
@@ -134,6 +134,9 @@ int store_end_change(struct store *store, bool durable, struct error *err)
         store->progress.changes++;
         store_set_number(store, "files", "synced", store_synced(store).last_id);
     }
+    /* A failure ends the batch too, so that no caller has to. */
+    if (store->db.failed)
+        store->db.depth = 1;
     int r = db_end(&store->db, err);
     if (store->db.depth > 0)
         return 0;

@@ -133,6 +133,13 @@ def test_log_filters_while_the_daemon_is_down(site):
     assert log("--since", "2999-01-01T00:00z") == []
 
 
+def test_a_mistyped_filter_gets_a_suggestion(site):
+    fill(site, 50)
+    assert 'did you mean "early"?' in site.ctl("log", "--user", "Eraly").stderr
+    assert 'did you mean "old"?' in site.ctl("rejudge", "--problem", "odl").stderr
+    assert "did you mean" not in site.ctl("log", "--problem", "p1", "--verdict", "SV").stderr
+
+
 def test_the_table_is_aligned_and_says_when_it_is_cut(site):
     fill(site, 120)
     done = site.ctl("log")

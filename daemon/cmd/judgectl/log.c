@@ -102,6 +102,8 @@ static int print_log(const struct command *command, struct store_filter filter, 
 
     if (listing.count == 0 && table && !csv)
         fputs("No verdicts found.\n", stderr);
+    if (listing.count == 0)
+        source_suggest(&source, &filter);
     if (default_limit && listing.count == filter.limit)
         fprintf(stderr, "These are the last %d; --limit 0 lists all.\n", DEFAULT_ROWS);
     return EXIT_ACCEPTED;

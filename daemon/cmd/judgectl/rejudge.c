@@ -180,6 +180,8 @@ static int queue_all(struct rejudge *rejudge, const struct config *config,
     if (r >= 0 && filter) {
         filter->current_only = filter->brief = true;
         r = source_log(&rejudge->source, filter, false, collect, NULL, rejudge->ids, err);
+        if (rejudge->ids->len == 0)
+            source_suggest(&rejudge->source, filter);
     }
     for (guint i = 0; r >= 0 && i < rejudge->ids->len; i += STORE_MAX_REJUDGES)
         r = queue_batch(rejudge, i, err);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/fd.h"
+#include "command.h"
 #include "control/client.h"
 #include "format/record.h"
 #include "store/files.h"
@@ -107,6 +108,20 @@ int source_log(struct source *source, const struct store_filter *filter, bool fo
         caught_up(context);
         source_rest();
     }
+}
+
+static void suggest(struct store *store, bool user, const char *name)
+{
+    g_autofree char *similar = store && name ? store_suggest(store, user, name) : NULL;
+    if (similar)
+        command_failf("no verdict has the %s \"%s\"; did you mean \"%s\"?",
+                      user ? "user" : "problem", name, similar);
+}
+
+void source_suggest(struct source *source, const struct store_filter *filter)
+{
+    suggest(source->store, true, filter->user);
+    suggest(source->store, false, filter->problem);
 }
 
 int source_submission(struct source *source, int64_t id, json_t **ret_submission, struct error *err)

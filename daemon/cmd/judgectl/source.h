@@ -30,6 +30,9 @@ int source_log(struct source *source, const struct store_filter *filter, bool fo
                store_visit *visit, void (*caught_up)(void *context), void *context,
                struct error *err);
 
+/* For a filter that found nothing: points out a user or problem that looks mistyped. */
+void source_suggest(struct source *source, const struct store_filter *filter);
+
 /* As store_submission gives it. */
 int source_submission(struct source *source, int64_t id, json_t **ret_submission,
                       struct error *err);
