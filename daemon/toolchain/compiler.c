@@ -31,23 +31,24 @@ void compiler_outcome_done(struct compiler_outcome *outcome)
 
 char *compiler_summary(const char *output)
 {
-    static const char *const patterns[] = {
-        "^.*\\berror(\\[\\w+\\])?:.*",
-        "^.*(undefined reference|multiple definition).*",
-        "^\\w*Error\\b.*",
-        "^[^#\\s].*",
+    static const struct {
+        const char *pattern, *summary;
+    } forms[] = {
+        /* Python and Node: the place, the quoted line, and then the cause. */
+        {"\\A *(.*\\d)\\n(?:.*\\n){0,4}?(\\w*Error\\b.*)", "\\1: \\2"},
+        /* collect2 says only that the linker failed. */
+        {"^(?!collect2:).*\\berror(\\[\\w+\\])?:.*", "\\0"},
+        {"(undefined reference|multiple definition).*", "\\0"},
+        {"\\S.*", "\\0"},
     };
-    for (size_t i = 0; output && i < G_N_ELEMENTS(patterns); i++) {
-        g_autoptr(GRegex) pattern = g_regex_new(patterns[i], G_REGEX_MULTILINE, 0, NULL);
+    for (size_t i = 0; output && i < G_N_ELEMENTS(forms); i++) {
+        g_autoptr(GRegex) pattern = g_regex_new(forms[i].pattern, G_REGEX_MULTILINE, 0, NULL);
         g_autoptr(GMatchInfo) match = NULL;
-        for (g_regex_match(pattern, output, 0, &match); g_match_info_matches(match);
-             g_match_info_next(match, NULL)) {
-            g_autofree char *line = g_match_info_fetch(match, 0);
-            if (g_str_has_prefix(line, "collect2:")) /* it says only that the linker failed */
-                continue;
-            g_autofree char *start = text_excerpt(line, strlen(line), SUMMARY_BYTES);
-            return text_line(start);
-        }
+        if (!g_regex_match(pattern, output, 0, &match))
+            continue;
+        g_autofree char *line = g_match_info_expand_references(match, forms[i].summary, NULL);
+        g_autofree char *start = text_excerpt(line, strlen(line), SUMMARY_BYTES);
+        return text_line(start);
     }
     return g_strdup("the compiler failed without a message");
 }

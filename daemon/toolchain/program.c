@@ -1,9 +1,10 @@
-/* Compiles sources unless the cache has the outcome. An entry has the compiler's message in
- * `output`, and the program in `files` unless the compiler rejected it. */
+/* Compiles sources unless the cache has the outcome. An entry has the program in `files` and any
+ * message in `warnings`, or else the compiler's message in `rejection`. */
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/units.h"
@@ -113,9 +114,10 @@ static int store(struct cache_draft *draft, const struct bundle *program, const 
                  const struct digest *key, struct cache_entry **ret_entry, struct error *err)
 {
     g_autofree char *files = executable_files_in(draft->path);
-    g_autofree char *said = g_build_filename(draft->path, "output", NULL);
+    g_autofree char *said = g_build_filename(draft->path, program ? "warnings" : "rejection", NULL);
     if ((program && bundle_write_lasting(program, files, err) < 0) ||
-        (output && file_write(AT_FDCWD, said, output, strlen(output), 0644, err) < 0))
+        ((output || !program) &&
+         file_write(AT_FDCWD, said, output ?: "", strlen(output ?: ""), 0644, err) < 0))
         return -err->code;
     return cache_publish(draft, key, ret_entry, err);
 }
@@ -143,7 +145,7 @@ static int check_toolchain(struct toolchain *toolchain, struct box *box,
     if (!outcome.program)
         return error_set(err, ENOEXEC, "the %s toolchain cannot compile its own example: %s",
                          language->name, outcome.failure);
-    return store(draft, NULL, NULL, &key, &proof, err);
+    return cache_publish(draft, &key, &proof, err);
 }
 
 /* The entry stays NULL if a limit stopped the compiler: under other limits it may succeed. */
@@ -186,11 +188,12 @@ int program_obtain(struct toolchain *toolchain, struct box *box, const struct so
     if (!entry)
         return 0;
 
-    int r = file_read(entry->lock_fd, "output", MIB, &build->compile_output, NULL, err);
+    bool rejected = faccessat(entry->lock_fd, "rejection", F_OK, 0) == 0;
+    int r = file_read(entry->lock_fd, rejected ? "rejection" : "warnings", MIB,
+                      &build->compile_output, NULL, err);
     if (r < 0 && r != -ENOENT)
         return r;
-    g_autofree char *files = executable_files_in(entry->path);
-    if (!g_file_test(files, G_FILE_TEST_IS_DIR)) {
+    if (rejected) {
         build->verdict = VERDICT_CE;
         build->message = compiler_summary(build->compile_output);
         return 0;

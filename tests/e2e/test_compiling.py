@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from harness import SUM_SOURCE
-from languages_support import add_problem, expect, needs
+from languages_support import SHIPPED, add_problem, expect, needs
 
 # Its compiler runs the submission as a script, and says something new each time.
 SCRIPTED = {
@@ -161,3 +161,25 @@ def test_warm_files_are_made_once_on_first_need_and_are_read_only(site, grade):
 def test_a_failed_warming_only_costs_time(site, grade):
     change(site, warm="/bin/false", run="/bin/cat /program/answer {warm}/missing")
     expect(grade(RIGHT), "AC")
+
+
+@needs("cpp")
+def test_the_precompiled_header_is_used(site, grade):
+    # A small header, and -H to have g++ list what it read.
+    small = {"warm": "/bin/sh /judge/gcc-warm.sh cstdio", "warm_when": "cstdio"}
+    site.configure(languages={"cpp": {**small, "environment": ["COMPILER=g++ -x c++ -O2 -H"]}})
+    source = '#include <cstdio>\n#include <cstdio>\nint main() { std::puts("7"); }'
+    assert "! /warm/cstdio.gch" in expect(grade(source, "a.cpp"), "AC")["compile_output"]
+
+
+@needs("java")
+def test_java_works_unwarmed_and_starts_from_its_class_archive(site, grade):
+    source = SHIPPED["java"]["example"]
+    site.configure(cache_size="100MiB")
+    expect(grade(source, "Main.java"), "AC")
+
+    # With -Xshare:on, an archive that does not fit the run's flags is an error.
+    strict = SHIPPED["java"]["run"].replace("-cp", "-Xshare:on -Dwarm={warm} -cp")
+    site.configure(cache_size="1GiB", languages={"java": {"run": strict}})
+    needs_warm = source.replace("var in", 'System.getProperty("warm").length(); var in')
+    expect(grade(needs_warm, "Main.java"), "AC")

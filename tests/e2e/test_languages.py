@@ -50,7 +50,7 @@ def test_a_file_as_windows_saves_it_under_an_awkward_name(grade, language):
     text = comment + "한글 주석".encode("cp949") + b"\n" + SHIPPED[language]["example"].encode()
     saved = b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n")
     suffix = ".c" if language == "c" else extension(language).upper()
-    record = expect(grade(f"-13913 숨바꼭질 \\\"(1)\n\udcb0_test{suffix}", saved), "AC")
+    record = expect(grade(f'-13913 숨바꼭질 \\"(1)\n\udcb0_test{suffix}', saved), "AC")
     assert record["language"] == language
 
 
@@ -70,6 +70,7 @@ def test_a_compile_error_names_the_submitters_file_and_line(grade, language, sou
     record = expect(grade(f"my try{extension(language)}", source.encode()), "CE")
     assert place in record["compile_output"]
     assert "/tmp" not in record["compile_output"]
+    assert place in record["message"] or language == "rust"
     assert re.search("missing|cannot find symbol|SyntaxError", record["message"])
 
 

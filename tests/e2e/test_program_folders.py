@@ -15,7 +15,10 @@ FOLDERS = {
         " public static void main(String[] a) { System.out.println(lib.Seven.VALUE); } }",
         "lib/Seven.java": "package lib; public class Seven { public static int VALUE = 7; }",
     },
-    "python3": {"a_helper.py": "SEVEN = 7", "__main__.py": "import a_helper\nprint(a_helper.SEVEN)"},
+    "python3": {
+        "a_helper.py": "SEVEN = 7",
+        "__main__.py": "import a_helper\nprint(a_helper.SEVEN)",
+    },
     "javascript": {"a.js": "exports.seven = 7", "main.js": "console.log(require('./a').seven)"},
     "go": {
         "a.go": "package main\nconst seven = 7",

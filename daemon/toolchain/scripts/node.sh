@@ -1,6 +1,9 @@
 #!/bin/sh
 # node.sh SOURCE...: checks the syntax. The sources themselves are the program.
 set -u
+# Each of Node's threads would reserve the whole memory limit as its stack.
+# shellcheck disable=SC3045
+ulimit -s 8192
 if [ -n "$JUDGE_DRIVER" ] && ! grep -qE 'stdin|readFileSync|readSync' "$JUDGE_ENTRY"; then
     { printf '\n;\n' && cat "$JUDGE_DRIVER"; } >>"$JUDGE_ENTRY"
 fi

@@ -5,6 +5,7 @@ from __future__ import annotations
 import marshal
 import os
 import sys
+import warnings
 from importlib.util import MAGIC_NUMBER
 from types import CodeType
 
@@ -73,6 +74,7 @@ def wants_driver(entry: str, driver: str) -> bool:
 
 def main(sources: list[str]) -> None:
     entry, driver = os.environ["JUDGE_ENTRY"], os.environ["JUDGE_DRIVER"]
+    warnings.simplefilter("ignore")  # an error's place must be the first line
     if not os.path.isfile(entry):
         sys.exit(f"error: the entry point {entry} is not among the files")
     names = [name for name in os.listdir(".") if not name.startswith(".")]
