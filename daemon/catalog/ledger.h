@@ -17,5 +17,6 @@ void ledger_set(GTree *ledger, const char *name, const struct digest *digest);
 
 char *ledger_path(const char *state_dir, const char *file);
 GTree *ledger_read(const char *state_dir, const char *file);
-/* Leaves the file alone if it is the same. A failure only costs time or freshness, and is logged. */
+/* Leaves the file alone if it is the same. A failure only costs time or freshness, and is logged.
+ */
 void ledger_write(const char *state_dir, const char *file, GTree *ledger);

@@ -48,7 +48,8 @@ static int check_path(const struct manifest *manifest, const char *path, struct 
         return error_set(err, EINVAL, "%s: more than %d folders deep", path, MANIFEST_MAX_DEPTH);
 
     g_autofree char *folder = g_path_get_dirname(path);
-    if (names[1] && GPOINTER_TO_INT(g_hash_table_lookup(manifest->kinds, folder)) != MANIFEST_FOLDER)
+    if (names[1] &&
+        GPOINTER_TO_INT(g_hash_table_lookup(manifest->kinds, folder)) != MANIFEST_FOLDER)
         return error_set(err, EINVAL, "%s comes before its folder", path);
     if (g_hash_table_contains(manifest->kinds, path))
         return error_set(err, EINVAL, "%s is listed twice", path);

@@ -86,8 +86,10 @@ static int read_limits(struct loader *loader, const struct node *map)
                          &limits->wall_us, err) < 0 ||
         node_as_size(memory, MIB, LOADER_MAX_BYTES, &limits->memory_bytes, err) < 0 ||
         node_as_size(node_get(map, "output"), 1, 4 * GIB, &limits->output_bytes, err) < 0 ||
-        node_as_size(node_get(map, "scratch"), 4 * KIB, 64 * GIB, &limits->scratch_bytes, err) < 0 ||
-        node_as_integer(node_get(map, "processes"), 1, MAX_PROCESSES, &limits->processes, err) < 0 ||
+        node_as_size(node_get(map, "scratch"), 4 * KIB, 64 * GIB, &limits->scratch_bytes, err) <
+            0 ||
+        node_as_integer(node_get(map, "processes"), 1, MAX_PROCESSES, &limits->processes, err) <
+            0 ||
         node_as_size(node_get(map, "source"), 1, GIB, &problem->source_bytes, err) < 0)
         return -err->code;
     return loader_check_memory(loader, memory);

@@ -26,7 +26,8 @@ static int check_has_language(struct loader *loader, const struct node *node,
         return error_errno(loader->err, "cannot read %s", program->path);
     const struct language *language = NULL;
     struct error cause;
-    if (language_detect(loader->languages, program->name, head, (size_t)size, &language, &cause) < 0)
+    if (language_detect(loader->languages, program->name, head, (size_t)size, &language, &cause) <
+        0)
         return node_error(node, loader->err, "%s", cause.message);
     return 0;
 }
@@ -149,8 +150,8 @@ static int read_call(struct loader *loader, const struct node *map, const char *
     const struct node *full_points = node_get(map, "full_points");
     if (full_points && !node_get(map, "testlib"))
         return node_key_error(full_points, loader->err, "it goes only with testlib");
-    int r = node_as_number(full_points, 1e-9, 1e9, &loader->problem->checker.full_points,
-                           loader->err);
+    int r =
+        node_as_number(full_points, 1e-9, 1e9, &loader->problem->checker.full_points, loader->err);
     return r < 0 ? r : loader_as_words(loader, node_get(map, "args"), ret_args);
 }
 
@@ -197,7 +198,8 @@ static int read_interactor(struct loader *loader, const struct node *node,
     struct problem *problem = loader->problem;
     if (node->kind != NODE_MAP)
         return node_expected(node, "{icpc: PROGRAM} or {testlib: PROGRAM}", loader->err);
-    if (node_check_keys(node, NODE_WORDS("icpc", "testlib", "args", "full_points"), loader->err) < 0)
+    if (node_check_keys(node, NODE_WORDS("icpc", "testlib", "args", "full_points"), loader->err) <
+        0)
         return -loader->err->code;
     const struct node *icpc = node_get(node, "icpc"), *testlib = node_get(node, "testlib");
     if (!icpc == !testlib)
@@ -271,7 +273,8 @@ static int read_generators(struct loader *loader, const struct node *map)
 {
     struct problem *problem = loader->problem;
     if (problem->checker.kind == CHECKER_BUILTIN) {
-        const struct builtin_generator *builtin = builtin_find(problem->checker.builtin)->generators;
+        const struct builtin_generator *builtin =
+            builtin_find(problem->checker.builtin)->generators;
         for (; builtin->name; builtin++)
             add_generator(problem, builtin->name);
     }

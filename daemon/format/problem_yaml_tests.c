@@ -199,7 +199,8 @@ static int find_generator(struct reader *reader, const struct node *entry,
         names[i] = ((const struct generator *)generators->pdata[i])->name;
     int index = 0;
     if (generators->len == 0)
-        return node_error(name, reader->err, "there are no generators; name one under `generators`");
+        return node_error(name, reader->err,
+                          "there are no generators; name one under `generators`");
     if (node_as_choice(name, names, &index, reader->err) < 0)
         return name->kind == NODE_SCALAR
                    ? node_unknown(name, "generator", name->text, names, reader->err)

@@ -18,7 +18,7 @@ struct broker_config {
     char *tls_ca, *tls_cert, *tls_key;
     int64_t lease_us;
     int replicas;
-    char *prefix; /* of stream and subject names: letters, digits, - and _ */
+    char *prefix;      /* of stream and subject names: letters, digits, - and _ */
     char *worker_name; /* NULL for the host's name */
 };
 

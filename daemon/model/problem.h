@@ -88,6 +88,7 @@ enum score_report {
     SCORE_REPORT_FORBIDDEN, /* JE if there is one */
     SCORE_REPORT_OPTIONAL,  /* JE above test.score */
     SCORE_REPORT_REQUIRED,  /* JE without score.txt; it has no upper bound */
+    SCORE_REPORT_UNBOUNDED, /* the same, but without one the test earns test.score */
 };
 
 struct test {

@@ -27,7 +27,8 @@ struct unzip {
 static int fail_to_read(const struct unzip *unzip)
 {
     const char *cause = archive_error_string(unzip->archive);
-    return error_set(unzip->err, EINVAL, "cannot read the zip: %s", cause ? cause : "it is damaged");
+    return error_set(unzip->err, EINVAL, "cannot read the zip: %s",
+                     cause ? cause : "it is damaged");
 }
 
 static int count_entry(struct unzip *unzip)
