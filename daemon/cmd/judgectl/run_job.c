@@ -7,27 +7,23 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/units.h"
+#include "catalog/scratch.h"
 #include "format/record.h"
 #include "format/result_json.h"
 #include "sandbox/box.h"
 
-/* The box needs a file that anyone may read and run; the folder keeps it private. */
+/* The box needs a file that anyone may read and run; the catalog's folder keeps it private. */
 static int copy_file(struct run_job *run, const char *file, int64_t max_bytes, struct error *err)
 {
     cleanup_close int from = -1;
     int r = file_open_regular(AT_FDCWD, file, 0, &from, err);
     if (r < 0)
         return r;
-    g_autoptr(GError) cause = NULL;
-    run->folder = g_dir_make_tmp("judgectl-XXXXXX", &cause);
-    if (!run->folder)
-        return error_set(err, EIO, "%s", cause->message);
-
-    run->path = g_build_filename(run->folder, "submission", NULL);
+    run->path = g_build_filename(run->catalog->scratch->dir, "submission", NULL);
     cleanup_close int to = open(run->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     off_t size = to < 0 || fchmod(to, 0555) < 0 ? -1 : fd_copy(from, to, max_bytes + 1);
     if (size < 0)
-        return error_errno(err, "cannot copy %s to %s", file, run->folder);
+        return error_errno(err, "cannot copy %s to %s", file, run->path);
     run->too_large = size > max_bytes;
     if (run->too_large)
         return error_set(err, EFBIG, "%s is larger than max_file_size, which is %s", file,
@@ -61,12 +57,8 @@ int run_job_init(struct run_job *run, const struct config *config, const char *p
 
 void run_job_done(struct run_job *run)
 {
-    struct error ignored;
     grader_free(run->grader);
     g_clear_pointer(&run->catalog, catalog_free);
-    if (run->folder)
-        file_remove_tree(run->folder, &ignored);
-    g_free(run->folder);
     g_free(run->path);
     g_free(run->name);
 }

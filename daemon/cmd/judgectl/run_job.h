@@ -11,7 +11,7 @@ struct run_job {
     struct job job;
     bool too_large; /* why run_job_init failed; a record can be made all the same */
     /* What the job borrows. */
-    char *folder, *path, *name;
+    char *path, *name;
     struct digest sha256;
     int64_t received_us;
 };
