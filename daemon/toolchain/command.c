@@ -12,6 +12,8 @@
 /* The JVM refuses a larger one. */
 #define MAX_STACK_BYTES GIB
 
+static const char out_path[] = BOX_SCRATCH "/" COMMAND_OUT_NAME;
+
 static const char *const base_environment[] = {
     "PATH=/usr/bin:/bin",
     "HOME=" BOX_SCRATCH,
@@ -31,7 +33,7 @@ static char *expand(const struct language *language, const char *word,
     g_autofree char *stack = g_strdup_printf("%" PRId64, MIN(limit, MAX_STACK_BYTES) / KIB);
     const char *texts[PLACEHOLDER_COUNT] = {
         [PLACEHOLDER_ENTRY] = values->entry,
-        [PLACEHOLDER_OUT] = BOX_SCRATCH "/" COMMAND_OUT_NAME,
+        [PLACEHOLDER_OUT] = out_path,
         [PLACEHOLDER_WARM] = values->warm ? COMMAND_WARM : NULL,
         [PLACEHOLDER_MEMORY_MIB] = memory,
         [PLACEHOLDER_STACK_KIB] = stack,
@@ -80,8 +82,7 @@ char **command_environment(const struct language *language, const struct command
     }
     if (!compiling)
         return environment;
-    environment =
-        g_environ_setenv(environment, "JUDGE_OUT", BOX_SCRATCH "/" COMMAND_OUT_NAME, true);
+    environment = g_environ_setenv(environment, "JUDGE_OUT", out_path, true);
     environment = g_environ_setenv(environment, "JUDGE_ENTRY", values->entry ?: "", true);
     environment = g_environ_setenv(environment, "JUDGE_UNCUT", values->uncut ? "1" : "", true);
     return g_environ_setenv(environment, "JUDGE_DRIVER", values->driver ?: "", true);

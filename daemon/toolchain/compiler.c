@@ -183,7 +183,7 @@ int compiler_run(struct box *box, const struct compiler_job *job,
                  struct compiler_outcome *ret_outcome, struct error *err)
 {
     __attribute__((cleanup(compiler_outcome_done))) struct compiler_outcome outcome = {0};
-    struct box_usage usage;
+    struct box_usage usage = {0};
     if (furnish(box, job, err) < 0 || run(box, job, &usage, &outcome.output, err) < 0 ||
         check_fault(job, &usage, err) < 0)
         return -err->code;

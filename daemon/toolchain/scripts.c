@@ -1,7 +1,7 @@
 #include "toolchain/scripts.h"
 
 #define SCRIPT(symbol, name)           \
-    extern const char symbol[];        \
+    extern const char(symbol)[];       \
     extern const size_t symbol##_size; \
     bundle_put(files, name, g_bytes_new_static(symbol, symbol##_size), false);
 

@@ -1,5 +1,6 @@
 #include "toolchain/sources.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -216,6 +217,7 @@ static int gather(const struct language_set *languages, const struct build_reque
         (is_folder ? detect_folder(languages, sources->files, &sources->language, err)
                    : detect_file(languages, request->path, name, &sources->language, err)) < 0)
         return -err->code;
+    assert(sources->language);
     if (check_language(sources->language, request->problem, err) < 0)
         return -err->code;
     if (!is_folder && g_str_equal(sources->language->id, LANGUAGE_BINARY))

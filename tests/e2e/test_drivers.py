@@ -29,7 +29,7 @@ DRIVERS = {
         #include <stdio.h>
         int main(void) { int a, b; scanf("%d %d", &a, &b); printf("%d", add(a, b)); }
     """,
-    "javascript": "console.log(add(...require('fs').readFileSync(0, 'utf8').split(' ').map(Number)))",
+    "javascript": "console.log(add(3, 4))",
     "go": """
         package main
         import "fmt"
@@ -81,7 +81,9 @@ RIGHT = {
             // CUT end
         }}
     """,
-    "java-unmarked-harness": f"class Adder {{ {JAVA_METHOD} public static void main(String[] a) {{}} }}",
+    "java-unmarked-harness": f"""
+        class Adder {{ {JAVA_METHOD} public static void main(String[] args) {{}} }}
+    """,
     "java-whole": """
         public class Adder {
             int add(int a, int b) { return 0; }

@@ -80,7 +80,7 @@ def test_java_finds_its_main_class(grade):
         package boj.gold;
         class Helper { public static void main(String[] args) { System.out.println("a test"); } }
         // public class Main { public static void main(String[] args) {} }
-        public class Sum_13913 { public static void main(String... args) { System.out.println(7); } }
+        public class Sum_1 { public static void main(String... args) { System.out.println(7); } }
     """
     expect(grade("Main.java", source), "AC")
     assert "main" in expect(grade("Main.java", "class Main {}"), "CE")["message"]

@@ -5,7 +5,8 @@ from languages_support import SHIPPED, add_problem, case, expect, needs
 
 FOLDERS = {
     "c": {
-        "solve.c": '#include <stdio.h>\n#include "lib/seven.h"\nint main() { printf("%d", seven()); }',
+        "solve.c": '#include <stdio.h>\n#include "lib/seven.h"\n'
+        'int main() { printf("%d", seven()); }',
         "lib/seven.h": "int seven(void);",
         "lib/seven.c": "int seven(void) { return 7; }",
         "README.md": "Not a source.",

@@ -23,14 +23,15 @@ def read(path: str) -> str:
 def compile_file(path: str, folder: str) -> CodeType:
     """`folder` is where the source will be when it runs, so that tracebacks can quote it."""
     try:
-        return compile(read(path), os.path.join(folder, path), "exec", dont_inherit=True)
+        code: CodeType = compile(read(path), os.path.join(folder, path), "exec", dont_inherit=True)
     except SyntaxError as error:
         import traceback
 
         error.filename = path
         sys.exit("".join(traceback.format_exception_only(type(error), error)).rstrip())
     except (ValueError, RecursionError, MemoryError) as error:
-        sys.exit(f"{path}: error: {error or type(error).__name__}")
+        sys.exit(f"{path}: error: {str(error) or type(error).__name__}")
+    return code
 
 
 def write_module(name: str, code: CodeType) -> None:
