@@ -1,5 +1,7 @@
 /* Problems name a generator and a seed in place of their tests, so a released generator must never
  * change what it makes. */
+#include <stdlib.h>
+
 #include "checker/rng.h"
 #include "checker/two_ladders.h"
 
@@ -11,9 +13,10 @@ enum {
 /* Where a floor's coins lie. */
 enum spread {
     ANYWHERE,
-    BY_ZONE,    /* each left of, between or right of the ladders, or on one */
-    BY_LADDER,  /* close to one ladder, or to both: changing ladders becomes a close call */
-    AT_THE_ENDS /* next to 0, the width or a ladder */
+    BY_ZONE,     /* each left of, between or right of the ladders, or on one */
+    BY_LADDER,   /* close to one ladder, or to both: changing ladders becomes a close call */
+    AT_THE_ENDS, /* next to 0, the width or a ladder; so are the ladders */
+    FAR_AWAY,    /* towards the end that is farther from a ladder: the greatest answers */
 };
 
 struct shape {
@@ -41,6 +44,9 @@ static int64_t pick_x(struct rng *rng, const struct shape *shape, const struct t
         return clamp(level->ladders[side] + rng_between(rng, -gap / 3, gap / 3), shape->width);
     case AT_THE_ENDS:
         return clamp(marks[mark] + rng_between(rng, -2, 2), shape->width);
+    case FAR_AWAY:
+        return llabs((level->ladders[0] < shape->width / 2 ? shape->width : 0) -
+                     rng_any_size(rng, shape->width));
     default:
         return rng_between(rng, 0, shape->width);
     }
@@ -145,9 +151,13 @@ static void generate_large(struct rng *rng, struct builtin_input *ret_input)
              ret_input);
 }
 
+static void generate_tall(struct rng *rng, struct builtin_input *ret_input)
+{
+    generate(rng, (struct shape){MAX_COINS, MAX_COINS, 1, MAX, MAX, FAR_AWAY}, ret_input);
+}
+
 const struct builtin_generator two_ladders_generators[] = {
-    {"tiny", generate_tiny},       {"small", generate_small},
-    {"sparse", generate_sparse},   {"medium", generate_medium},
-    {"crowded", generate_crowded}, {"edge", generate_edge},
-    {"large", generate_large},     {NULL, NULL},
+    {"tiny", generate_tiny},     {"small", generate_small},     {"sparse", generate_sparse},
+    {"medium", generate_medium}, {"crowded", generate_crowded}, {"edge", generate_edge},
+    {"large", generate_large},   {"tall", generate_tall},       {NULL, NULL},
 };

@@ -213,7 +213,7 @@ static int find_and_shrink(struct search *search, struct error *err)
     for (bool improved = true; r >= 0 && improved;) {
         r = play_round(search, err);
         improved = r > 0;
-        if (r >= 0)
+        if (r >= 0 || r == -TRIAL_BROKEN_PROBLEM) /* what was found still stands */
             r = shrink(search, 0, err);
     }
     return r;

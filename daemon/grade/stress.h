@@ -30,7 +30,7 @@ struct stress_plan {
     void *data;
 };
 
-/* The trial must have no obstacle. A generator that makes an invalid input is a failure, with the
- * code TRIAL_BROKEN_PROBLEM. */
+/* The trial must have no obstacle. Until something is found, a generator that crashes or makes an
+ * invalid input is a failure, with the code TRIAL_BROKEN_PROBLEM. */
 int stress_run(struct trial *trial, const struct stress_plan *plan,
                struct stress_report *ret_report, struct error *err);

@@ -75,11 +75,11 @@ tests:
 
   # Long paths: deep recursion, copied paths, narrow counters and small buffers.
   - {name: back-2000, input: "2000 0"}
+  - {name: longest-back, input: "100000 0"}
+  - {name: longest-ahead, input: "75000 100000"}
   - {name: long-forward-then-double, input: "20000 99998"}
   - {name: long-back-then-double-twice, input: "37499 100000"}
   - {name: longest-forward-then-double, input: "37501 100000"}
-  - {name: longest-back, input: "100000 0"}
-  - {name: longest-ahead, input: "75000 100000"}
   - {name: longest-back-then-double, input: "74999 100000"}
   - {name: longest-walk-ahead, input: "75001 100000"}
   - {name: back-past-16-bits, input: "70001 3"}

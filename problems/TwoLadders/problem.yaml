@@ -73,3 +73,4 @@ tests:
   - {generate: crowded, count: 4, seed: 500}
   - {generate: edge, count: 8, seed: 600}
   - {generate: large, count: 10, seed: 700}
+  - {generate: tall, count: 3, seed: 800}

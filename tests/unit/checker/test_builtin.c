@@ -50,7 +50,7 @@ static void generators_make_the_same_inputs_everywhere(void **state)
 {
     (void)state;
     for_each_input(50, add_to_fingerprint);
-    assert_int_equal(fingerprint, UINT64_C(0xb26761e88fe6d42e));
+    assert_int_equal(fingerprint, UINT64_C(0x6fb82224c74f2e4d));
 }
 
 /* Takes every seventh step where it can, so that chains are long and of many kinds. */

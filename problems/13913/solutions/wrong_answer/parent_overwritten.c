@@ -1,5 +1,5 @@
 /* Marks a position as it leaves the queue, so a later and longer way can replace its link. The
- * count is right and the path is not. Fails on 1 3. */
+ * count is right and the path is not. Fails on 5 17. */
 #include <stdio.h>
 
 static int position[300004], seconds[300004], previous[100001];
