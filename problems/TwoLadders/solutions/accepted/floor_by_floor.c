@@ -9,7 +9,7 @@ static long long least(long long a, long long b)
 
 int main(void)
 {
-    long long start, ladder[2], x[100], y[100];
+    long long start, ladder[2], x[100] = {0}, y[100] = {0};
     int n;
     if (scanf("%lld %lld %lld %d", &start, &ladder[0], &ladder[1], &n) != 4)
         return 1;
