@@ -243,6 +243,8 @@ static int fill_from_path(struct catalog *catalog, const struct config *config, 
                           struct error *err)
 {
     g_autofree char *path = g_canonicalize_filename(name, NULL);
+    if (access(path, F_OK) < 0)
+        return error_errno(err, "cannot open %s", name);
     add_source(catalog, path);
     if (catalog->warnings->len > 0)
         return error_set(err, EINVAL, "%s", (char *)catalog->warnings->pdata[0]);

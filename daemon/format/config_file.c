@@ -80,6 +80,17 @@ static int check_folders_apart(const struct config *config, const struct node *r
     return 0;
 }
 
+/* The cache deletes what it finds in its folder. */
+static int check_cache_apart(const struct config *config, const struct node *node, struct error *err)
+{
+    const char *others[] = {config->state_dir, config->queue_dir, config->problems_dir, config->log_dir, config->path};
+    for (size_t i = 0; node && i < G_N_ELEMENTS(others); i++) {
+        if (others[i] && is_within(others[i], config->cache_dir))
+            return node_error(node, err, "expected a folder of its own, but %s is in it", others[i]);
+    }
+    return 0;
+}
+
 static int read_folders(struct config *config, const struct node *root, enum role role,
                         struct error *err)
 {
@@ -97,7 +108,8 @@ static int read_folders(struct config *config, const struct node *root, enum rol
         read_path(config, node_get(root, "problems_dir"), &config->problems_dir, err) < 0 ||
         read_path(config, node_get(root, "log_dir"), &config->log_dir, err) < 0 ||
         read_path(config, node_get(root, "cache_dir"), &config->cache_dir, err) < 0 ||
-        read_path(config, node_get(root, "socket"), &config->socket, err) < 0)
+        read_path(config, node_get(root, "socket"), &config->socket, err) < 0 ||
+        check_cache_apart(config, node_get(root, "cache_dir"), err) < 0)
         return -err->code;
     return check_folders_apart(config, root, err);
 }
@@ -121,6 +133,13 @@ static int read_workers(struct config *config, const struct node *node, enum rol
         return node_expected(node, "at least 1 (only a daemon with a broker may have none)", err);
     config->workers = (int)workers;
     return 0;
+}
+
+static int read_keep_files(const struct node *node, int64_t *ret_us, struct error *err)
+{
+    if (node && g_regex_match_simple("[0-9 ]m\\s*$", node->text, G_REGEX_CASELESS, 0))
+        return node_error(node, err, "\"%.20s\" could mean minutes or months; write min or d", node->text);
+    return node_as_duration(node, MILLISECOND_US, 36500 * DAY_US, ret_us, err);
 }
 
 static int read_margin(const struct node *node, double *ret_margin, struct error *err)
@@ -241,8 +260,7 @@ static int read_settings(struct config *config, const struct node *root, enum ro
         node_as_string(node_get(root, "staff_group"), &config->staff_group, err) < 0 ||
         node_as_string(node_get(root, "submit_group"), &config->submit_group, err) < 0 ||
         node_as_size(node_get(root, "max_file_size"), KIB, GIB, &config->max_file_bytes, err) < 0 ||
-        node_as_duration(node_get(root, "keep_files"), MILLISECOND_US, 36500 * DAY_US,
-                         &config->keep_files_us, err) < 0 ||
+        read_keep_files(node_get(root, "keep_files"), &config->keep_files_us, err) < 0 ||
         read_margin(node_get(root, "time_margin"), &config->time_margin, err) < 0 ||
         node_as_size(node_get(root, "cache_size"), KIB, 4096 * GIB, &config->cache_bytes, err) <
             0 ||
