@@ -81,12 +81,15 @@ static int check_folders_apart(const struct config *config, const struct node *r
 }
 
 /* The cache deletes what it finds in its folder. */
-static int check_cache_apart(const struct config *config, const struct node *node, struct error *err)
+static int check_cache_apart(const struct config *config, const struct node *node,
+                             struct error *err)
 {
-    const char *others[] = {config->state_dir, config->queue_dir, config->problems_dir, config->log_dir, config->path};
+    const char *others[] = {config->state_dir, config->queue_dir, config->problems_dir,
+                            config->log_dir, config->path};
     for (size_t i = 0; node && i < G_N_ELEMENTS(others); i++) {
         if (others[i] && is_within(others[i], config->cache_dir))
-            return node_error(node, err, "expected a folder of its own, but %s is in it", others[i]);
+            return node_error(node, err, "expected a folder of its own, but %s is in it",
+                              others[i]);
     }
     return 0;
 }
@@ -138,7 +141,8 @@ static int read_workers(struct config *config, const struct node *node, enum rol
 static int read_keep_files(const struct node *node, int64_t *ret_us, struct error *err)
 {
     if (node && g_regex_match_simple("[0-9 ]m\\s*$", node->text, G_REGEX_CASELESS, 0))
-        return node_error(node, err, "\"%.20s\" could mean minutes or months; write min or d", node->text);
+        return node_error(node, err, "\"%.20s\" could mean minutes or months; write min or d",
+                          node->text);
     return node_as_duration(node, MILLISECOND_US, 36500 * DAY_US, ret_us, err);
 }
 

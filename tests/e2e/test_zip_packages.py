@@ -101,9 +101,15 @@ def test_a_damaged_or_oversized_zip_is_refused(site, adder):
     assert "the zip unpacks to more than 4 GiB" in refusal(site, adder)
 
 
-@pytest.mark.filterwarnings("ignore:Duplicate name")
 def test_a_zip_with_too_many_entries_is_refused(site, adder):
-    with zipfile.ZipFile(site.problems / "sum.zip", "w") as archive:
-        for _ in range(100_001):
-            archive.writestr("d/", "")
+    # One folder's entry, repeated: zipfile itself would take seconds to write so many.
+    path = make_zip(site, {"d/": ""})
+    whole, count = path.read_bytes(), 100_001
+    central, end = whole.index(b"PK\1\2"), whole.index(b"PK\5\6")
+    directory = b"".join(
+        whole[central : central + 42] + struct.pack("<I", i * central) + whole[central + 46 : end]
+        for i in range(count)
+    )
+    place = struct.pack("<IIH", len(directory), count * central, 0)
+    path.write_bytes(whole[:central] * count + directory + whole[end : end + 12] + place)
     assert "the zip has more than 100000 files and folders" in refusal(site, adder)

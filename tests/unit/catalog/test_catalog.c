@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
 
@@ -115,8 +116,8 @@ static void files_at_rest_are_not_read_again(void **state G_GNUC_UNUSED)
 
     /* As `cp -p` does it: the same size and modification time. */
     folder_put("p/a/1.in", "new");
-    assert_int_equal(utimensat(AT_FDCWD, "p/a/1.in", (struct timespec[]){st.st_atim, st.st_mtim}, 0),
-                     0);
+    assert_int_equal(
+        utimensat(AT_FDCWD, "p/a/1.in", (struct timespec[]){st.st_atim, st.st_mtim}, 0), 0);
     g_autoptr(Catalog) third = load(CATALOG_PUBLISH);
     assert_in_tree(third, "1.in", "new");
 }
@@ -125,7 +126,8 @@ static void *edit_pair(void *stop)
 {
     for (int i = 2; !g_atomic_int_get((int *)stop); i++) {
         g_autofree char *text = g_strdup_printf("%d", i);
-        g_file_set_contents_full("p/a/.new", text, -1, G_FILE_SET_CONTENTS_NONE, 0644, NULL);
+        struct error err;
+        file_write(AT_FDCWD, "p/a/.new", text, strlen(text), 0644, &err);
         rename("p/a/.new", i % 2 ? "p/a/z" : "p/a/1.in");
         g_usleep(i % 16 ? 100 : 20000);
     }
@@ -207,7 +209,8 @@ static void a_broken_problem_stands_alone(void **state G_GNUC_UNUSED)
     g_autoptr(Catalog) catalog = load(CATALOG_PUBLISH);
     assert_int_equal(catalog->entries->len, 3);
     assert_non_null(catalog_find(catalog, "a")->problem);
-    assert_contains(catalog_find(catalog, "bad")->error, "/p/bad/problem.yaml:1:8: tests: expected");
+    assert_contains(catalog_find(catalog, "bad")->error,
+                    "/p/bad/problem.yaml:1:8: tests: expected");
     assert_contains(catalog_find(catalog, "twice")->error, "are the same problem");
     assert_int_equal(catalog->warnings->len, 1);
     assert_contains((char *)catalog->warnings->pdata[0], "my problem: ignored");
@@ -251,7 +254,8 @@ static void constants_are_filled_in_but_not_in_tests(void **state G_GNUC_UNUSED)
                                    "constants: {n: 5, eps: {value: 1e-3, tex: small}}");
     folder_put("p/a/data/secret/1.in", "{{n}}");
     folder_put("p/a/data/secret/1.ans", "{{n}}");
-    folder_put("p/a/data/secret/test_group.yaml", "output_validator_args: [float_tolerance, {{eps}}]");
+    folder_put("p/a/data/secret/test_group.yaml",
+               "output_validator_args: [float_tolerance, {{eps}}]");
     folder_put("p/a/include/c/n.h", "{{{n}}} {{n.value}} {{eps.tex}} {{m}} {{}} {{n");
     g_autoptr(Catalog) catalog = load(CATALOG_PRIVATE);
     assert_in_tree(catalog, "include/c/n.h", "{5} 5 small {{m}} {{}} {{n");
@@ -265,7 +269,8 @@ struct source {
     bool corrupt;
 };
 
-static int fetch(void *context, const struct digest *digest, int64_t size, int fd, struct error *err)
+static int fetch(void *context, const struct digest *digest, int64_t size, int fd,
+                 struct error *err)
 {
     struct source *source = context;
     source->fetches++;
@@ -303,9 +308,12 @@ static void a_worker_fetches_and_verifies_only_what_it_lacks(void **state G_GNUC
 static void a_manifest_cannot_reach_outside_its_tree(void **state G_GNUC_UNUSED)
 {
     static const char *const cases[][2] = {
-        {"1 ../x", "not a plain path"},   {"1 /x", "not a plain path"},
-        {"1 ", "not a plain path"},       {"1 file/x", "comes before its folder"},
-        {"1 file", "is listed twice"},    {"-1 x", "expected a kind"},
+        {"1 ../x", "not a plain path"},
+        {"1 /x", "not a plain path"},
+        {"1 ", "not a plain path"},
+        {"1 file/x", "comes before its folder"},
+        {"1 file", "is listed twice"},
+        {"-1 x", "expected a kind"},
         {"99999999999 x", "more than 16 GiB"},
     };
     struct digest digest = digest_of("", 0);

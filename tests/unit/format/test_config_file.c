@@ -62,7 +62,8 @@ static void reads_every_setting(void **state G_GNUC_UNUSED)
 static void names_the_place_and_the_cause(void **state G_GNUC_UNUSED)
 {
     static const char *const cases[][2] = {
-        {"workers: two", "c.yaml:5:10: workers: expected a whole number from 0 to 1024, found \"two"},
+        {"workers: two",
+         "c.yaml:5:10: workers: expected a whole number from 0 to 1024, found \"two"},
         {"workers: 0", "c.yaml:5:10: workers: expected at least 1"},
         {"worker: 2", "c.yaml:5:1: worker: unknown key; did you mean workers?"},
         {"log_dir: x", "c.yaml:5:1: log_dir: duplicate key, first given on line 4"},

@@ -121,8 +121,8 @@ static void legacy_groups_inherit_their_settings(void **state G_GNUC_UNUSED)
     folder_put("p/data/testdata.yaml", "on_reject: continue\ngrader_flags: ignore_sample");
     folder_put("p/data/secret/testdata.yaml", "accept_score: 20\ngrader_flags: always_accept");
     folder_put("p/data/secret/a/testdata.yaml", "on_reject: break\ngrader_flags: avg min");
-    const char *const *labels = NODE_WORDS("type: scoring",
-                                           "type: scoring\nproblem_format_version: 2023-07-draft");
+    const char *const *labels =
+        NODE_WORDS("type: scoring", "type: scoring\nproblem_format_version: 2023-07-draft");
     for (; *labels; labels++) {
         folder_put("p/problem.yaml", *labels);
         g_autoptr(Problem) problem = load();
@@ -195,7 +195,8 @@ static void folders_and_patterns_set_expectations(void **state G_GNUC_UNUSED)
                "  secret: {required: [TLE], use_for_time_limit: false}");
     g_autoptr(Problem) modern = load();
     const struct expectation *crash = expectation_of(modern, "crash.c", 0);
-    assert_true(crash->permitted & BIT(WA) && crash->required & BIT(RTE) && crash->bounds_time_below);
+    assert_true(crash->permitted & BIT(WA) && crash->required & BIT(RTE) &&
+                crash->bounds_time_below);
     assert_false(expectation_of(modern, "slow.c", 0)->permitted & BIT(WA));
     assert_true(expectation_of(modern, "slow.c", 0)->bounds_time_above);
     const struct expectation *easy = expectation_of(modern, "slow.c", 1);
