@@ -1,0 +1,1 @@
+judged_library(queue USES model PACKAGES libuv libacl)

@@ -1,0 +1,34 @@
+/* The queue folder as a stream of drops. docs/queue.md gives the rules as users see them.
+ * The process must ignore SIGIO, which the kernel sends when a writer meets a lease. */
+#pragma once
+
+#include <uv.h>
+
+#include "queue/drop.h"
+#include "queue/watch.h"
+
+struct queue;
+
+/* events->changed means that queue_take may have something. Borrows accounts. queue_configure must
+ * follow. */
+int queue_new(uv_loop_t *loop, struct accounts *accounts, const struct watch_events *events,
+              void *context, struct queue **ret_queue, struct error *err);
+/* Drops that are still out stay claimed, for the next daemon to find: drop_free them. */
+void queue_close(struct queue *queue);
+
+/* problems are IDs, and end with NULL. On failure the old settings stay. */
+int queue_configure(struct queue *queue, const struct config *config, char *const *problems,
+                    struct error *err);
+
+/* Whether queue_take has something to do now. */
+bool queue_has_work(const struct queue *queue);
+/* Whether nothing is left but files that are being written. */
+bool queue_is_settled(const struct queue *queue);
+
+/* Does one step: lists a folder or looks at a file. *ret_drop may be set to NULL. Fails only by a
+ * fault of the host, such as a full disk, and loses nothing by it. */
+int queue_take(struct queue *queue, struct drop **ret_drop, struct error *err);
+
+/* One of these ends each drop. */
+void queue_stored(struct queue *queue, struct drop *drop); /* durably */
+void queue_not_stored(struct queue *queue, struct drop *drop);
