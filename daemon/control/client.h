@@ -15,7 +15,7 @@
  *   show     id -> submission {submission: as store_submission gives it}
  *   file     id -> file {name}, with a descriptor to read it from
  *   status   -> status {status: see control/status.h}. Submitters get no other user's job.
- *   rejudge  ids (integers), or else the filter fields of log. Staff only.
+ *   rejudge  ids (at most 1000 integers). Staff only.
  *            -> rejudged {report: as store_rejudge gives it} */
 #pragma once
 
@@ -25,7 +25,7 @@
 
 enum {
     CONTROL_FORMAT = 1,
-    CONTROL_MAX_REQUEST_BYTES = 1024 * 1024,
+    CONTROL_MAX_REQUEST_BYTES = 64 * 1024,
 };
 
 /* The caller closes *ret_fd. ECONNREFUSED if the daemon is not running. */

@@ -48,8 +48,7 @@ static bool is_absence(int code)
     return code == ENOENT || code == ENOTDIR || code == ELOOP;
 }
 
-/* Whether a failure is the host's, and may pass, rather than a property of the drop. */
-static bool is_host_fault(int code)
+bool drop_is_host_fault(int code)
 {
     return code == ENOSPC || code == EDQUOT || code == EMFILE || code == ENFILE || code == ENOMEM;
 }
@@ -109,7 +108,7 @@ static int open_file(const struct drop_rules *rules, struct candidate *candidate
                       O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (drop->fd < 0) {
         int code = errno;
-        if (is_host_fault(code))
+        if (drop_is_host_fault(code))
             return error_errno(err, "cannot open %s", candidate->path);
         if (is_absence(code) || code == EWOULDBLOCK) {
             await_writer(candidate);
@@ -142,7 +141,7 @@ static int inspect(const struct drop_rules *rules, struct candidate *candidate, 
                    bool claimed, struct error *err)
 {
     if (fstatat(drop->folder_fd, folder_leaf(candidate->path), &drop->st, AT_SYMLINK_NOFOLLOW) < 0) {
-        if (is_host_fault(errno))
+        if (drop_is_host_fault(errno))
             return error_errno(err, "cannot inspect %s", candidate->path);
         if (!is_absence(errno))
             log_warning("cannot inspect %s in the queue: %s", candidate->path, g_strerror(errno));
@@ -194,7 +193,7 @@ static int claim(struct drop *drop, char **ret_displaced, struct error *err)
         *ret_displaced = release_displaced(drop);
     } else if (errno == ENOENT) {
         return DROP_ABSENT;
-    } else if (is_host_fault(errno)) {
+    } else if (drop_is_host_fault(errno)) {
         return error_errno(err, "cannot rename %s", drop->path);
     } else {
         refuse_as_stuck(drop, errno);
@@ -214,7 +213,7 @@ int drop_take(const struct drop_rules *rules, struct candidate *candidate, struc
     drop->name = folder_leaf(drop->path);
     drop->folder_fd = folder_open(rules->queue_dir, folder, O_PATH);
     if (drop->folder_fd < 0)
-        return is_host_fault(errno) ? error_errno(err, "cannot open %s", folder) : DROP_ABSENT;
+        return drop_is_host_fault(errno) ? error_errno(err, "cannot open %s", folder) : DROP_ABSENT;
 
     candidate->being_written = false;
     int r = inspect(rules, candidate, drop, earlier_name != NULL, err);

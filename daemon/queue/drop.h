@@ -57,4 +57,7 @@ char *drop_put_back(struct drop *drop);
  * Returns DROP_TAKEN if that has made a new drop of a removed one. */
 enum drop_outcome drop_retake(const struct drop_rules *rules, struct drop *drop);
 
+/* Whether an errno is the host's fault, and may pass, rather than a property of a drop. */
+bool drop_is_host_fault(int code);
+
 void drop_free(struct drop *drop);

@@ -73,7 +73,7 @@ int folder_make_all(const char *queue_dir, char *const *problems, struct error *
         }
         /* As open as the queue is, until folder_grant says otherwise. */
         cleanup_close int fd = folder_open(queue_dir, *problems, O_RDONLY);
-        if (fd >= 0 && fchmod(fd, queue.st_mode & (ALLPERMS & ~S_ISUID)) < 0)
+        if (fd >= 0)
             fchmod(fd, queue.st_mode & (ACCESSPERMS | S_ISVTX));
     }
     return 0;

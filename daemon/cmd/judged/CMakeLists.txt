@@ -1,0 +1,1 @@
+judged_program(judged USES service)

@@ -1,0 +1,359 @@
+#include "service/intake.h"
+
+#include <errno.h>
+
+#include "base/fd.h"
+#include "base/units.h"
+#include "format/result_json.h"
+#include "model/language.h"
+#include "queue/credit.h"
+#include "queue/queue.h"
+#include "service/ledger.h"
+#include "service/pause.h"
+#include "service/reload.h"
+#include "service/report.h"
+#include "store/files.h"
+#include "store/jobs.h"
+
+#define SLICE_US (2 * MILLISECOND_US)
+#define LARGE_BYTES (2 * MIB) /* copied off the loop */
+
+enum {
+    MAX_IN_HAND = 512,
+    MAX_COPYING = 2, /* leaves threads for syncs and reloads */
+};
+
+/* A submission on its way into the store, from a drop or from a client. */
+struct arrival {
+    struct intake *intake;
+    struct drop *drop;
+    intake_callback *callback;
+    void *context;
+
+    char *problem, *user, *owner, *file, *language, *refusal;
+    int fd; /* a drop's is borrowed; -1 if there is no content to store */
+    int64_t size, max_bytes, received_us, id;
+
+    uv_work_t copy;
+    int copy_result;
+    struct error copy_error;
+    struct digest sha256;
+};
+
+struct intake {
+    struct service *service;
+    struct queue *queue;
+    GQueue submitted; /* from clients, and not yet looked at */
+    GQueue copied;    /* and not yet added to the store */
+    int in_hand, copying;
+};
+
+static void arrival_free(struct arrival *arrival)
+{
+    arrival->intake->in_hand--;
+    if (!arrival->drop)
+        fd_close(&arrival->fd);
+    g_free(arrival->problem);
+    g_free(arrival->user);
+    g_free(arrival->owner);
+    g_free(arrival->file);
+    g_free(arrival->language);
+    g_free(arrival->refusal);
+    g_free(arrival);
+}
+
+static struct arrival *arrival_new(struct intake *intake, const struct submission *submission, int fd)
+{
+    struct stat st = {0};
+    if (fd >= 0)
+        fstat(fd, &st);
+    struct arrival *arrival = g_new(struct arrival, 1);
+    *arrival = (struct arrival){.intake = intake,
+                                .problem = g_strdup(submission->problem),
+                                .user = g_strdup(submission->user),
+                                .owner = g_strdup(submission->owner),
+                                .file = g_strdup(submission->file),
+                                .fd = fd,
+                                .size = st.st_size,
+                                .received_us = g_get_real_time(),
+                                .copy.data = arrival};
+    intake->in_hand++;
+    return arrival;
+}
+
+static void turn_back(struct arrival *arrival, const struct error *why)
+{
+    if (arrival->drop)
+        queue_not_stored(arrival->intake->queue, arrival->drop);
+    else
+        arrival->callback(arrival->context, 0, why);
+    arrival_free(arrival);
+}
+
+static void on_durable(void *context, bool durable)
+{
+    struct arrival *arrival = context;
+    struct error err;
+    error_set(&err, EIO, "judged stopped before the submission was safely stored");
+    if (!arrival->drop)
+        arrival->callback(arrival->context, arrival->id, durable ? NULL : &err);
+    else if (durable)
+        queue_stored(arrival->intake->queue, arrival->drop);
+    else
+        drop_free(arrival->drop);
+    arrival_free(arrival);
+}
+
+static void refuse(struct arrival *arrival, const char *reason)
+{
+    if (!arrival->refusal)
+        arrival->refusal = g_strdup(reason);
+}
+
+/* A drop without content is set aside instead of deleted. */
+static void refuse_content(struct arrival *arrival, const char *reason)
+{
+    refuse(arrival, reason);
+    fd_close(arrival->drop ? &arrival->drop->fd : &arrival->fd);
+    arrival->fd = -1;
+}
+
+static void inspect_content(struct arrival *arrival, const struct config *config)
+{
+    g_autofree char *too_large = credit_check_size(arrival->size, config->max_file_bytes);
+    if (too_large) {
+        refuse_content(arrival, too_large);
+        return;
+    }
+    struct error err;
+    char head[LANGUAGE_HEAD_BYTES];
+    ssize_t size = fd_read_at(arrival->fd, head, sizeof head, 0);
+    const struct language *language;
+    if (size < 0) {
+        error_errno(&err, "the file cannot be read");
+        refuse_content(arrival, err.message);
+    } else if (language_detect(config->languages, arrival->file, head, (size_t)size, &language,
+                               &err) < 0) {
+        refuse(arrival, err.message);
+    } else {
+        arrival->language = g_strdup(language->id);
+    }
+}
+
+static void copy(uv_work_t *work)
+{
+    struct arrival *arrival = work->data;
+    arrival->copy_result = store_file_put(arrival->intake->service->store, arrival->fd,
+                                          arrival->max_bytes, &arrival->sha256, &arrival->copy_error);
+}
+
+static void after_copy(struct arrival *arrival)
+{
+    struct error *err = &arrival->copy_error;
+    if (arrival->copy_result < 0 && drop_is_host_fault(err->code)) {
+        pause_begin(arrival->intake->service->pause, err, arrival->size);
+        turn_back(arrival, err);
+        return;
+    }
+    if (arrival->copy_result < 0) {
+        error_wrap(err, "the file cannot be stored");
+        refuse_content(arrival, err->message);
+    }
+    if (arrival->drop)
+        arrival->drop->content = arrival->sha256;
+    g_queue_push_tail(&arrival->intake->copied, arrival);
+}
+
+static void on_copied(uv_work_t *work, int status G_GNUC_UNUSED)
+{
+    struct arrival *arrival = work->data;
+    arrival->intake->copying--;
+    service_wake(arrival->intake->service);
+    after_copy(arrival);
+}
+
+static void admit(struct arrival *arrival)
+{
+    struct service *service = arrival->intake->service;
+    struct error err;
+    if (!catalog_find(service->catalog, arrival->problem)) {
+        catalog_unknown(service->catalog, arrival->problem, &err);
+        if (!arrival->drop) {
+            turn_back(arrival, &err);
+            return;
+        }
+        refuse(arrival, err.message);
+    }
+    if (arrival->fd >= 0)
+        inspect_content(arrival, service->config);
+
+    arrival->max_bytes = service->config->max_file_bytes;
+    if (arrival->fd >= 0 && arrival->size >= LARGE_BYTES) {
+        arrival->intake->copying++;
+        uv_queue_work(service->loop, &arrival->copy, copy, on_copied);
+        return;
+    }
+    if (arrival->fd >= 0)
+        copy(&arrival->copy);
+    after_copy(arrival);
+}
+
+static void take_drop(struct intake *intake)
+{
+    struct drop *drop;
+    struct error err;
+    if (queue_take(intake->queue, &drop, &err) < 0) {
+        pause_begin(intake->service->pause, &err, 0);
+        return;
+    }
+    if (!drop)
+        return;
+    /* One that cannot be removed is found by every listing, and need not be read each time. */
+    if (!drop->claimed_name && store_knows_origin(intake->service->store, drop->origin, &err) == 1) {
+        drop_free(drop);
+        return;
+    }
+    struct submission names = {
+        .problem = drop->problem, .user = drop->user, .owner = drop->owner, .file = drop->name};
+    struct arrival *arrival = arrival_new(intake, &names, drop->fd);
+    arrival->drop = drop;
+    arrival->refusal = g_strdup(drop->refusal);
+    admit(arrival);
+}
+
+static int add(struct store *store, struct arrival *arrival, struct error *err)
+{
+    struct submission submission = {.problem = arrival->problem,
+                                    .user = arrival->user,
+                                    .owner = arrival->owner,
+                                    .file = arrival->file,
+                                    .sha256 = arrival->fd >= 0 ? arrival->sha256.hex : NULL,
+                                    .language = arrival->language,
+                                    .received_us = arrival->received_us};
+    json_auto_t *refusal =
+        arrival->refusal ? result_json_ungraded(VERDICT_SE, arrival->refusal) : NULL;
+    return store_add(store, &submission, arrival->drop ? arrival->drop->origin : NULL, refusal,
+                     &arrival->id, err);
+}
+
+static void add_copied(struct intake *intake)
+{
+    struct service *service = intake->service;
+    struct error err;
+    int r = store_begin(service->store, &err);
+    for (GList *link = intake->copied.head; link && r >= 0; link = link->next)
+        r = add(service->store, link->data, &err);
+    if (r >= 0)
+        r = store_commit(service->store, &err);
+    if (r < 0)
+        pause_begin(service->pause, &err, 0);
+
+    for (struct arrival *arrival; (arrival = g_queue_pop_head(&intake->copied));) {
+        if (r < 0) {
+            turn_back(arrival, &err);
+            continue;
+        }
+        if (arrival->refusal)
+            ledger_note_record(service->ledger);
+        ledger_await(service->ledger, on_durable, arrival);
+    }
+    report_changed(service->report);
+}
+
+static bool can_go_on(const struct intake *intake)
+{
+    const struct service *service = intake->service;
+    if (intake->copying >= MAX_COPYING || pause_holds(service->pause) ||
+        reload_is_loading(service->reload))
+        return false;
+    return intake->submitted.length > 0 ||
+           (intake->in_hand < MAX_IN_HAND && queue_has_work(intake->queue));
+}
+
+static void turn_back_all(GQueue *arrivals, int code, const char *state)
+{
+    struct error err;
+    error_set(&err, code, "judged is %s; submit again later", state);
+    while (arrivals->length > 0)
+        turn_back(g_queue_pop_head(arrivals), &err);
+}
+
+void intake_step(struct intake *intake)
+{
+    int64_t end_us = g_get_monotonic_time() + SLICE_US;
+    while (can_go_on(intake) && g_get_monotonic_time() < end_us) {
+        if (intake->submitted.length > 0)
+            admit(g_queue_pop_head(&intake->submitted));
+        else
+            take_drop(intake);
+    }
+    if (intake->copied.length > 0)
+        add_copied(intake);
+
+    struct pause *pause = intake->service->pause;
+    if (intake->submitted.length > 0 && pause_holds(pause)) {
+        g_autofree char *state = g_strdup_printf("paused (%s)", pause_reason(pause));
+        turn_back_all(&intake->submitted, EAGAIN, state);
+    }
+    if (can_go_on(intake))
+        service_wake(intake->service);
+}
+
+void intake_submit(struct intake *intake, const struct submission *submission, int fd,
+                   intake_callback *callback, void *context)
+{
+    struct arrival *arrival = arrival_new(intake, submission, fd);
+    arrival->callback = callback;
+    arrival->context = context;
+    g_queue_push_tail(&intake->submitted, arrival);
+    service_wake(intake->service);
+}
+
+bool intake_is_copying(const struct intake *intake)
+{
+    return intake->copying > 0;
+}
+
+bool intake_is_idle(const struct intake *intake)
+{
+    return intake->in_hand == 0 && queue_is_settled(intake->queue);
+}
+
+int intake_configure(struct intake *intake, const struct config *config,
+                     const struct catalog *catalog, struct error *err)
+{
+    g_autofree char **ids = g_new0(char *, catalog->entries->len + 1);
+    for (guint i = 0; i < catalog->entries->len; i++)
+        ids[i] = ((const struct catalog_entry *)catalog->entries->pdata[i])->id;
+    return queue_configure(intake->queue, config, ids, err);
+}
+
+static void on_queue_changed(void *service)
+{
+    service_wake(service);
+}
+
+static void on_queue_lost(void *service, const struct error *err)
+{
+    service_fail(service, err->message);
+}
+
+int intake_new(struct service *service, struct intake **ret_intake, struct error *err)
+{
+    static const struct watch_events events = {on_queue_changed, on_queue_lost};
+    struct queue *queue;
+    int r = queue_new(service->loop, &service->accounts, &events, service, &queue, err);
+    if (r < 0)
+        return r;
+    *ret_intake = g_new(struct intake, 1);
+    **ret_intake = (struct intake){.service = service, .queue = queue};
+    return 0;
+}
+
+void intake_close(struct intake *intake)
+{
+    turn_back_all(&intake->submitted, ESHUTDOWN, "stopping");
+    turn_back_all(&intake->copied, ESHUTDOWN, "stopping");
+    queue_close(intake->queue);
+    g_free(intake);
+}

@@ -1,0 +1,26 @@
+/* Turns drops, and files that come over the socket, into stored submissions. */
+#pragma once
+
+#include "format/record.h"
+#include "service/state.h"
+
+int intake_new(struct service *service, struct intake **ret_intake, struct error *err);
+/* After ledger_close. No copy may be running. */
+void intake_close(struct intake *intake);
+
+/* Watches the queue of these settings and problems. On failure the old ones stay. */
+int intake_configure(struct intake *intake, const struct config *config,
+                     const struct catalog *catalog, struct error *err);
+
+/* Called once, and never from intake_submit: with the ID once it is durable, or else with err. */
+typedef void intake_callback(void *context, int64_t id, const struct error *err);
+/* Takes fd, and copies the problem, user, owner and file of submission. */
+void intake_submit(struct intake *intake, const struct submission *submission, int fd,
+                   intake_callback *callback, void *context);
+
+/* Works for a millisecond or two, and wakes the service if there is more. */
+void intake_step(struct intake *intake);
+
+bool intake_is_copying(const struct intake *intake);
+/* Whether it has nothing in hand, and the queue nothing to give. */
+bool intake_is_idle(const struct intake *intake);
