@@ -1,1 +1,1 @@
-judged_library(service USES queue pool store catalog control sandbox PACKAGES libuv libsystemd)
+judged_library(service USES queue pool store catalog control remote sandbox PACKAGES libuv libsystemd)

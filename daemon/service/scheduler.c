@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "base/log.h"
-#include "box.h"
+#include "sandbox/box.h"
 #include "format/result_json.h"
 #include "pool/pool.h"
 #include "service/ledger.h"
@@ -45,6 +45,16 @@ const struct problem *scheduler_problem(struct scheduler *scheduler, const char 
 {
     const struct catalog_entry *entry = catalog_find(scheduler->service->catalog, id);
     return entry ? entry->problem : NULL;
+}
+
+const struct config *scheduler_config(struct scheduler *scheduler)
+{
+    return scheduler->service->config;
+}
+
+const char *const *scheduler_languages(struct scheduler *scheduler)
+{
+    return pool_languages(scheduler->pool);
 }
 
 void scheduler_changed(struct scheduler *scheduler)

@@ -6,7 +6,7 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "box.h"
+#include "sandbox/box.h"
 #include "control/status.h"
 #include "format/config_file.h"
 #include "pool/pool.h"

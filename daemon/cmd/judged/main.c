@@ -30,7 +30,7 @@ static int check(const char *config_path)
     g_autoptr(Catalog) catalog = NULL;
     struct error err;
     if (config_load(config_path, &config, &err) < 0 ||
-        catalog_load(config, CATALOG_INSPECT, &catalog, &err) < 0) {
+        catalog_load(config, CATALOG_PRIVATE, &catalog, &err) < 0) {
         log_error("%s", err.message);
         return EXIT_CHECK_FAILED;
     }
