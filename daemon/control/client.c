@@ -8,7 +8,7 @@
 
 #include "base/fd.h"
 #include "base/units.h"
-#include "control/wire.h"
+#include "control/socket.h"
 #include "format/frame.h"
 
 /* Only to end an endless input: the daemon applies max_file_size. */
@@ -17,7 +17,7 @@
 int control_connect(const char *socket_path, int *ret_fd, struct error *err)
 {
     cleanup_close int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (fd < 0 || wire_connect(fd, socket_path) < 0) {
+    if (fd < 0 || socket_connect(fd, socket_path) < 0) {
         if (errno == ENOENT || errno == ECONNREFUSED)
             return error_set(err, ECONNREFUSED, "judged is not running: nothing listens on %s",
                              socket_path);
@@ -37,7 +37,7 @@ static int send_request(int fd, json_t *request, int passed_fd, struct error *er
         return error_set(err, EMSGSIZE, "the request is over the limit of %s",
                          units_size(CONTROL_MAX_REQUEST_BYTES).text);
     for (size_t sent = 0; sent < size;) {
-        ssize_t count = wire_send(fd, data + sent, size - sent, sent == 0 ? passed_fd : -1);
+        ssize_t count = socket_send(fd, data + sent, size - sent, sent == 0 ? passed_fd : -1);
         /* A daemon that turns the caller away has said why, and control_receive will find that. */
         if (count < 0)
             return errno == EPIPE ? 0 : error_errno(err, "cannot send to judged");
@@ -55,7 +55,7 @@ int control_receive(int fd, json_t **ret_message, int *ret_passed_fd, struct err
 {
     cleanup_close int passed_fd = -1;
     char first;
-    if (ret_passed_fd && wire_receive(fd, &first, 1, MSG_PEEK, &passed_fd) < 0)
+    if (ret_passed_fd && socket_receive(fd, &first, 1, MSG_PEEK, &passed_fd) < 0)
         return error_errno(err, "cannot hear from judged");
 
     json_auto_t *message = NULL;

@@ -6,7 +6,7 @@
 
 #include "base/fd.h"
 #include "base/units.h"
-#include "control/wire.h"
+#include "control/socket.h"
 #include "format/frame.h"
 
 enum {
@@ -54,7 +54,7 @@ static void flush(struct channel *channel)
         size_t size;
         const char *data = g_bytes_get_data(item->frame, &size);
         ssize_t count =
-            wire_send(channel->fd, data + item->sent, size - item->sent, item->passed_fd);
+            socket_send(channel->fd, data + item->sent, size - item->sent, item->passed_fd);
         if (count < 0 && errno == EAGAIN)
             break;
         if (count < 0)
@@ -91,7 +91,7 @@ static int deliver(struct channel *channel, struct error *err)
 static int receive(struct channel *channel, struct error *err)
 {
     uint8_t buffer[READ_BYTES];
-    ssize_t count = wire_receive(channel->fd, buffer, sizeof buffer, 0, &channel->received_fd);
+    ssize_t count = socket_receive(channel->fd, buffer, sizeof buffer, 0, &channel->received_fd);
     if (count < 0 && errno == EAGAIN)
         return 0;
     if (count <= 0)

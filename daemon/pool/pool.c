@@ -207,9 +207,9 @@ static void on_upkeep(uv_timer_t *timer)
 void pool_configure(struct pool *pool, const struct config *config)
 {
     json_decref(pool->settings);
-    pool->settings = json_pack("{s:s, s:i, s:s%, s:s}", "type", "settings", "format",
-                               FRAME_SLOT_FORMAT, "text", config->text, config->text_size, "path",
-                               config->path);
+    pool->settings =
+        json_pack("{s:s, s:i, s:s%, s:s}", "type", "settings", "format", FRAME_SLOT_FORMAT, "text",
+                  config->text, config->text_size, "path", config->path);
     assert(pool->settings);
     pool->wanted = config->workers;
     for (int i = 0; i < pool_size(pool); i++)

@@ -22,7 +22,7 @@ struct candidate {
     char *path;
     enum sighting sighting;
     uid_t owner;
-    int looks;         /* since the last sighting */
+    int looks; /* since the last sighting */
     bool being_written;
     int64_t changed_us, unchanged_since_us; /* its ctime, and when that was first seen */
     int64_t due_us;

@@ -47,7 +47,8 @@ static char *check_kind(const struct drop_rules *rules, const struct stat *st)
     case S_IFSOCK:
         return g_strdup("it is a socket, not a regular file");
     case S_IFDIR:
-        return g_strdup("it is a misplaced folder; drop files as PROBLEM/FILE or PROBLEM/USER/FILE");
+        return g_strdup(
+            "it is a misplaced folder; drop files as PROBLEM/FILE or PROBLEM/USER/FILE");
     default:
         return g_strdup("it is a device, not a regular file");
     }
@@ -57,8 +58,9 @@ static char *check_kind(const struct drop_rules *rules, const struct stat *st)
 static char *check_user_folder(struct accounts *accounts, struct drop *drop, const char *user)
 {
     if (!folder_is_genuine(accounts, drop->st.st_uid, user))
-        return g_strdup_printf("the file belongs to %s, who is not staff and so cannot submit as %s",
-                               drop->owner, user);
+        return g_strdup_printf(
+            "the file belongs to %s, who is not staff and so cannot submit as %s", drop->owner,
+            user);
     /* Its maker could have renamed the folder, or swapped what others put into it. */
     struct stat folder;
     if (fstat(drop->folder_fd, &folder) < 0 || !folder_is_genuine(accounts, folder.st_uid, user))

@@ -20,8 +20,8 @@
 
 enum {
     CLOSING_TRIES = 20,
-    PROMPT_LOOKS = 8,     /* a quarter of a second */
-    WORRYING_LOOKS = 40,  /* two minutes */
+    PROMPT_LOOKS = 8,    /* a quarter of a second */
+    WORRYING_LOOKS = 40, /* two minutes */
 };
 
 void drop_free(struct drop *drop)
@@ -140,7 +140,8 @@ static int inspect_folder(struct candidate *candidate, struct drop *drop, bool c
 static int inspect(const struct drop_rules *rules, struct candidate *candidate, struct drop *drop,
                    bool claimed, struct error *err)
 {
-    if (fstatat(drop->folder_fd, folder_leaf(candidate->path), &drop->st, AT_SYMLINK_NOFOLLOW) < 0) {
+    if (fstatat(drop->folder_fd, folder_leaf(candidate->path), &drop->st, AT_SYMLINK_NOFOLLOW) <
+        0) {
         if (drop_is_host_fault(errno))
             return error_errno(err, "cannot inspect %s", candidate->path);
         if (!is_absence(errno))

@@ -22,7 +22,8 @@ const char *folder_leaf(const char *path);
 /* Follows no link below queue_dir. flags is O_RDONLY or O_PATH. Returns -1 and sets errno. */
 int folder_open(const char *queue_dir, const char *path, int flags);
 
-/* Makes the queue and a folder for each problem, where they are missing. problems ends with NULL. */
+/* Makes the queue and a folder for each problem, where they are missing. problems ends with NULL.
+ */
 int folder_make_all(const char *queue_dir, char *const *problems, struct error *err);
 
 /* Whether a user's folder was made by that user or by staff. */
@@ -32,5 +33,6 @@ bool folder_is_genuine(struct accounts *accounts, uid_t owner, const char *user)
  * calls for. Does nothing on a host that has neither group. */
 int folder_grant(struct accounts *accounts, int fd, const char *path, struct error *err);
 
-/* Removes a file or a tree through descriptors, so that no link swapped in meanwhile is followed. */
+/* Removes a file or a tree through descriptors, so that no link swapped in meanwhile is followed.
+ */
 int folder_remove_tree(int parent_fd, const char *name, struct error *err);

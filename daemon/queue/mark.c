@@ -10,10 +10,10 @@ struct mark_token mark_token_of(const char *path, const struct stat *st)
 {
     /* An inode's number cannot come back within a tick of the clock, because the queue holds each
      * drop open for a while after removing it. */
-    g_autofree char *identity = g_strdup_printf(
-        "%ju %jd.%ld %jd.%ld %jd %s", (uintmax_t)st->st_ino, (intmax_t)st->st_ctim.tv_sec,
-        st->st_ctim.tv_nsec, (intmax_t)st->st_mtim.tv_sec, st->st_mtim.tv_nsec,
-        (intmax_t)st->st_size, path);
+    g_autofree char *identity = g_strdup_printf("%ju %jd.%ld %jd.%ld %jd %s", (uintmax_t)st->st_ino,
+                                                (intmax_t)st->st_ctim.tv_sec, st->st_ctim.tv_nsec,
+                                                (intmax_t)st->st_mtim.tv_sec, st->st_mtim.tv_nsec,
+                                                (intmax_t)st->st_size, path);
     struct mark_token token;
     g_strlcpy(token.text, digest_of(identity, strlen(identity)).hex, sizeof token.text);
     return token;

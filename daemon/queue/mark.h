@@ -23,5 +23,6 @@ struct mark_token mark_token_of(const char *path, const struct stat *st);
 /* A name that would be too long loses its start, and keeps its extension. g_free it. */
 char *mark_name(const char *mark, const struct mark_token *token, const char *name);
 
-/* The drop's own name within marked, or NULL if it does not bear this mark. ret_token may be NULL. */
+/* The drop's own name within marked, or NULL if it does not bear this mark. ret_token may be NULL.
+ */
 const char *mark_parse(const char *mark, const char *marked, struct mark_token *ret_token);

@@ -65,8 +65,8 @@ static void on_timer(uv_timer_t *timer)
 {
     struct queue *queue = timer->data;
     int64_t due_before_us = g_get_monotonic_time() - LINGER_US;
-    for (const struct drop *oldest; (oldest = g_queue_peek_head(&queue->lingering)) &&
-                                    oldest->removed_at_us <= due_before_us;)
+    for (const struct drop *oldest;
+         (oldest = g_queue_peek_head(&queue->lingering)) && oldest->removed_at_us <= due_before_us;)
         review_oldest(queue);
     set_timer(queue);
     queue->events.changed(queue->context);

@@ -278,7 +278,8 @@ int watch_new(uv_loop_t *loop, struct accounts *accounts, struct backlog *backlo
 {
     int fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     if (fd < 0)
-        return error_errno(err, "cannot use inotify (see the sysctl fs.inotify.max_user_instances)");
+        return error_errno(err,
+                           "cannot use inotify (see the sysctl fs.inotify.max_user_instances)");
 
     struct watch *watch = g_new(struct watch, 1);
     *watch = (struct watch){

@@ -1,6 +1,7 @@
 /* Finds what is in the queue and notes it in a backlog. Events are hints and the folders are the
  * truth, so they are also listed: at the start, after an overflow and on a timer. Listing keeps the
- * folders in order too: it makes missing ones, sets their access, and expires what was set aside. */
+ * folders in order too: it makes missing ones, sets their access, and expires what was set aside.
+ */
 #pragma once
 
 #include <uv.h>

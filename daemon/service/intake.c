@@ -8,10 +8,10 @@
 #include "model/language.h"
 #include "queue/credit.h"
 #include "queue/queue.h"
-#include "service/ledger.h"
 #include "service/pause.h"
 #include "service/reload.h"
 #include "service/report.h"
+#include "service/syncer.h"
 #include "store/files.h"
 #include "store/jobs.h"
 
@@ -62,7 +62,8 @@ static void arrival_free(struct arrival *arrival)
     g_free(arrival);
 }
 
-static struct arrival *arrival_new(struct intake *intake, const struct submission *submission, int fd)
+static struct arrival *arrival_new(struct intake *intake, const struct submission *submission,
+                                   int fd)
 {
     struct stat st = {0};
     if (fd >= 0)
@@ -143,8 +144,9 @@ static void inspect_content(struct arrival *arrival, const struct config *config
 static void copy(uv_work_t *work)
 {
     struct arrival *arrival = work->data;
-    arrival->copy_result = store_file_put(arrival->intake->service->store, arrival->fd,
-                                          arrival->max_bytes, &arrival->sha256, &arrival->copy_error);
+    arrival->copy_result =
+        store_file_put(arrival->intake->service->store, arrival->fd, arrival->max_bytes,
+                       &arrival->sha256, &arrival->copy_error);
 }
 
 static void after_copy(struct arrival *arrival)
@@ -209,7 +211,8 @@ static void take_drop(struct intake *intake)
     if (!drop)
         return;
     /* One that cannot be removed is found by every listing, and need not be read each time. */
-    if (!drop->claimed_name && store_knows_origin(intake->service->store, drop->origin, &err) == 1) {
+    if (!drop->claimed_name &&
+        store_knows_origin(intake->service->store, drop->origin, &err) == 1) {
         drop_free(drop);
         return;
     }
@@ -254,8 +257,8 @@ static void add_copied(struct intake *intake)
             continue;
         }
         if (arrival->refusal)
-            ledger_note_record(service->ledger);
-        ledger_await(service->ledger, on_durable, arrival);
+            syncer_note_record(service->syncer);
+        syncer_await(service->syncer, on_durable, arrival);
     }
     report_changed(service->report);
 }

@@ -5,7 +5,7 @@
 #include "service/state.h"
 
 int intake_new(struct service *service, struct intake **ret_intake, struct error *err);
-/* After ledger_close. No copy may be running. */
+/* After syncer_close. No copy may be running. */
 void intake_close(struct intake *intake);
 
 /* Watches the queue of these settings and problems. On failure the old ones stay. */

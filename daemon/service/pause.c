@@ -5,9 +5,9 @@
 #include "base/fd.h"
 #include "base/log.h"
 #include "base/units.h"
-#include "service/ledger.h"
 #include "service/report.h"
 #include "service/scheduler.h"
+#include "service/syncer.h"
 
 #define SPARE_BYTES (128 * KIB)
 
@@ -56,7 +56,7 @@ static void on_timer(uv_timer_t *timer)
         /* Either of these brings the pause back if it fails. */
         pause->holds = false;
         scheduler_retry(service->scheduler);
-        ledger_flush(service->ledger);
+        syncer_flush(service->syncer);
         service_wake(service);
     }
 }
@@ -90,7 +90,8 @@ void pause_begin(struct pause *pause, const struct error *why, int64_t needed_by
         return;
     pause->reason =
         g_strconcat(error_is_disk_full(why) ? "the disk is full: " : "", why->message, NULL);
-    log_error("paused: %s; nothing is lost, and work goes on once that is put right", pause->reason);
+    log_error("paused: %s; nothing is lost, and work goes on once that is put right",
+              pause->reason);
     uv_timer_start(&pause->timer, on_timer, RETRY_MS, RETRY_MS);
     report_changed(pause->service->report);
 }

@@ -6,9 +6,9 @@
 #include "base/units.h"
 #include "format/config_file.h"
 #include "service/intake.h"
-#include "service/ledger.h"
 #include "service/report.h"
 #include "service/scheduler.h"
+#include "service/syncer.h"
 #include "store/files.h"
 
 enum {
@@ -54,9 +54,7 @@ static bool same_broker(const struct broker_config *a, const struct broker_confi
     const char *pairs[][2] = {
         {a->credentials, b->credentials},
         {a->user, b->user},
-        {a->password, b->password},
         {a->password_file, b->password_file},
-        {a->token, b->token},
         {a->token_file, b->token_file},
         {a->tls_ca, b->tls_ca},
         {a->tls_cert, b->tls_cert},
@@ -103,13 +101,13 @@ static int apply(struct reload *reload, struct error *err)
     const struct config *config = reload->config ? reload->config : service->config;
     bool logs_move = !g_str_equal(config->log_dir, service->config->log_dir);
     accounts_configure(&service->accounts, config);
-    int r = logs_move ? ledger_reopen_logs(service->ledger, config->log_dir, err) : 0;
+    int r = logs_move ? syncer_reopen_logs(service->syncer, config->log_dir, err) : 0;
     if (r == 0)
         r = intake_configure(service->intake, config, reload->catalog, err);
     if (r < 0) {
         struct error ignored;
         if (logs_move)
-            ledger_reopen_logs(service->ledger, service->config->log_dir, &ignored);
+            syncer_reopen_logs(service->syncer, service->config->log_dir, &ignored);
         accounts_configure(&service->accounts, service->config);
         return r;
     }
@@ -200,7 +198,7 @@ void reload_request(struct reload *reload)
     struct service *service = reload->service;
     report_reloading(service->report, true);
     struct error err;
-    if (ledger_reopen_logs(service->ledger, service->config->log_dir, &err) < 0)
+    if (syncer_reopen_logs(service->syncer, service->config->log_dir, &err) < 0)
         log_error("the old logs stay open: %s", err.message);
     if (!reload_is_loading(reload))
         uv_timer_start(&reload->hold, on_hold_over, HOLD_MS, 0);
@@ -217,7 +215,8 @@ static void on_expiry(uv_timer_t *timer)
     if (r < 0)
         log_warning("cannot expire stored files: %s", err.message);
     int64_t delay_ms = CLAMP(keep_us / 2 / MILLISECOND_US, SOONEST_EXPIRY_MS, LATEST_EXPIRY_MS);
-    uv_timer_start(timer, on_expiry, r > 0 ? EXPIRY_STEP_MS : (uint64_t)delay_ms, SOONEST_EXPIRY_MS);
+    uv_timer_start(timer, on_expiry, r > 0 ? EXPIRY_STEP_MS : (uint64_t)delay_ms,
+                   SOONEST_EXPIRY_MS);
 }
 
 struct reload *reload_new(struct service *service)

@@ -43,8 +43,9 @@ char *report_summary(const struct service *service)
 {
     guint problems = service->catalog->entries->len;
     int workers = service->config->workers;
-    return g_strdup_printf("%u problem%s, %d %sworker%s", problems, problems == 1 ? "" : "s", workers,
-                           service->config->broker ? "local " : "", workers == 1 ? "" : "s");
+    return g_strdup_printf("%u problem%s, %d %sworker%s", problems, problems == 1 ? "" : "s",
+                           workers, service->config->broker ? "local " : "",
+                           workers == 1 ? "" : "s");
 }
 
 static json_t *describe_problems(const struct catalog *catalog)
@@ -63,13 +64,13 @@ json_t *report_status(const struct report *report)
 {
     const struct service *service = report->service;
     const char *reason = pause_reason(service->pause);
-    json_t *status = json_pack(
-        "{s:i, s:b, s:s, s:i, s:s, s:b, s:o*, s:I, s:I}", "format", CONTROL_FORMAT, "running", true,
-        "version", JUDGED_VERSION, "pid", getpid(), "started",
-        timestamp_format(report->started_us).text, "paused", reason != NULL, "reason",
-        reason ? report_text(reason) : NULL, "waiting",
-        (json_int_t)store_waiting(service->store, false), "rejudges",
-        (json_int_t)store_waiting(service->store, true));
+    json_t *status =
+        json_pack("{s:i, s:b, s:s, s:i, s:s, s:b, s:o*, s:I, s:I}", "format", CONTROL_FORMAT,
+                  "running", true, "version", JUDGED_VERSION, "pid", getpid(), "started",
+                  timestamp_format(report->started_us).text, "paused", reason != NULL, "reason",
+                  reason ? report_text(reason) : NULL, "waiting",
+                  (json_int_t)store_waiting(service->store, false), "rejudges",
+                  (json_int_t)store_waiting(service->store, true));
     scheduler_describe(service->scheduler, status);
     json_object_set_new(status, "problems", describe_problems(service->catalog));
     return status;
@@ -126,11 +127,11 @@ static void send_to_journal(json_t *record, const char *line)
     const char *verdict = record_text(record, "verdict");
     g_autofree char *problem = text_line(record_text(record, "problem"));
     g_autofree char *user = text_line(record_text(record, "user"));
-    sd_journal_send("MESSAGE=%s", line, "PRIORITY=%d", g_str_equal(verdict, "JE") ? LOG_ERR : LOG_INFO,
-                    "VERDICT=%s", verdict, "SUBMISSION=%" G_GINT64_FORMAT,
-                    record_integer(record, "id"), "PROBLEM=%s", problem, "USER=%s", user,
-                    "LANGUAGE=%s", record_text(record, "language"), "JUDGING=%d",
-                    record_judging(record), NULL);
+    sd_journal_send("MESSAGE=%s", line, "PRIORITY=%d",
+                    g_str_equal(verdict, "JE") ? LOG_ERR : LOG_INFO, "VERDICT=%s", verdict,
+                    "SUBMISSION=%" G_GINT64_FORMAT, record_integer(record, "id"), "PROBLEM=%s",
+                    problem, "USER=%s", user, "LANGUAGE=%s", record_text(record, "language"),
+                    "JUDGING=%d", record_judging(record), NULL);
 }
 
 static bool announce(int64_t position, json_t *record, void *context)

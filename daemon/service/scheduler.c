@@ -3,16 +3,16 @@
 #include <errno.h>
 
 #include "base/log.h"
-#include "sandbox/box.h"
 #include "format/result_json.h"
 #include "pool/pool.h"
-#include "service/ledger.h"
+#include "sandbox/box.h"
 #include "service/pause.h"
 #include "service/reload.h"
 #include "service/remote.h"
 #include "service/report.h"
 #include "service/server.h"
 #include "service/state.h"
+#include "service/syncer.h"
 
 struct task {
     struct scheduler *scheduler;
@@ -47,14 +47,9 @@ const struct problem *scheduler_problem(struct scheduler *scheduler, const char 
     return entry ? entry->problem : NULL;
 }
 
-const struct config *scheduler_config(struct scheduler *scheduler)
+const struct config *scheduler_config(const struct scheduler *scheduler)
 {
     return scheduler->service->config;
-}
-
-const char *const *scheduler_languages(struct scheduler *scheduler)
-{
-    return pool_languages(scheduler->pool);
 }
 
 void scheduler_changed(struct scheduler *scheduler)
@@ -105,7 +100,7 @@ void scheduler_retry(struct scheduler *scheduler)
             break;
         }
         if (r > 0)
-            ledger_note_record(scheduler->service->ledger);
+            syncer_note_record(scheduler->service->syncer);
         g_hash_table_remove(scheduler->tasks, g_queue_pop_head(&scheduler->unstored));
     }
     scheduler_changed(scheduler);
@@ -146,10 +141,10 @@ void task_progress(struct task *task, json_t *progress)
 {
     struct service *service = task->scheduler->service;
     json_decref(task->progress);
-    task->progress = json_pack("{s:o, s:I, s:I}", "stage",
-                               json_string(record_text(progress, "stage")), "done",
-                               (json_int_t)record_integer(progress, "done"), "total",
-                               (json_int_t)record_integer(progress, "total"));
+    task->progress =
+        json_pack("{s:o, s:I, s:I}", "stage", json_string(record_text(progress, "stage")), "done",
+                  (json_int_t)record_integer(progress, "done"), "total",
+                  (json_int_t)record_integer(progress, "total"));
     server_note_progress(service->server, task->job.id, task->progress);
     report_changed(service->report);
 }
@@ -161,7 +156,8 @@ static bool passes(const char *problem, const char *language, void *context)
            (!filter->can_grade || filter->can_grade(problem, language, filter->context));
 }
 
-static int64_t count_claimable(struct scheduler *scheduler, store_can_grade *can_grade, void *context)
+static int64_t count_claimable(struct scheduler *scheduler, store_can_grade *can_grade,
+                               void *context)
 {
     return store_claimable(scheduler->service->store, passes,
                            &(struct filter){scheduler, can_grade, context});
@@ -297,7 +293,8 @@ int scheduler_new(struct service *service, struct scheduler **ret_scheduler, str
     scheduler->tasks = g_hash_table_new_full(NULL, NULL, task_free, NULL);
     int r = pool_new(service->loop, service->config, &events, scheduler, &scheduler->pool, err);
     if (r == 0 && service->config->broker)
-        r = service_remote_start(service->loop, service->config, scheduler, &scheduler->remote, err);
+        r = service_remote_start(service->loop, service->config, scheduler, &scheduler->remote,
+                                 err);
     if (r < 0) {
         scheduler_free(scheduler);
         return r;

@@ -39,9 +39,8 @@ void scheduler_describe(const struct scheduler *scheduler, json_t *status);
 
 /* NULL if it is broken or unknown. Borrowed until the loop's next turn. */
 const struct problem *scheduler_problem(struct scheduler *scheduler, const char *id);
-/* The settings in force, and the languages that the local slots have. Borrowed likewise. */
-const struct config *scheduler_config(struct scheduler *scheduler);
-const char *const *scheduler_languages(struct scheduler *scheduler);
+/* The settings in force. Borrowed likewise. */
+const struct config *scheduler_config(const struct scheduler *scheduler);
 
 /* The next job that can_grade accepts (NULL accepts all), or NULL if there is none or grading is
  * paused. Jobs of broken problems are never offered. worker is shown until the task ends. */

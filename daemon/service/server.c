@@ -10,7 +10,8 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "control/client.h"
-#include "control/wire.h"
+#include "control/socket.h"
+#include "format/record.h"
 #include "service/session.h"
 
 #define IDLE_US (10 * SECOND_US)
@@ -48,14 +49,15 @@ static bool peer_is_in(int fd, const struct ucred *peer, gid_t gid)
     return peer->gid == gid;
 }
 
-static int check_admission(const struct server *server, const struct session *session, bool submitter,
-                           struct error *err)
+static int check_admission(const struct server *server, const struct session *session,
+                           bool submitter, struct error *err)
 {
     const struct config *config = server->service->config;
     if (!session->staff && !submitter)
-        return error_set(err, EACCES,
-                         "%s is in neither of the groups %s and %s; after joining one, log in again",
-                         session->user, config->submit_group, config->staff_group);
+        return error_set(
+            err, EACCES,
+            "%s is in neither of the groups %s and %s; after joining one, log in again",
+            session->user, config->submit_group, config->staff_group);
     guint all = 0, own = 0;
     for (guint i = 0; i < server->sessions->len; i++) {
         const struct session *other = server->sessions->pdata[i];
@@ -185,7 +187,7 @@ static int listen_on(const char *path, int *ret_fd, struct error *err)
         return -err->code;
     /* Open to all, because two groups need it. Each caller is checked by its credentials. */
     cleanup_close int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (fd < 0 || wire_bind(fd, path) < 0 || chmod(path, 0666) < 0 || listen(fd, SOMAXCONN) < 0)
+    if (fd < 0 || socket_bind(fd, path) < 0 || chmod(path, 0666) < 0 || listen(fd, SOMAXCONN) < 0)
         return error_errno(err, "cannot listen on %s", path);
     *ret_fd = fd_take(&fd);
     return 0;
@@ -194,7 +196,7 @@ static int listen_on(const char *path, int *ret_fd, struct error *err)
 int server_new(struct service *service, struct server **ret_server, struct error *err)
 {
     int64_t position;
-    int fd;
+    int fd = -1;
     int r = store_last_position(service->store, &position, err);
     if (r == 0)
         r = listen_on(service->config->socket, &fd, err);

@@ -6,7 +6,7 @@
 #include "service/state.h"
 
 int server_new(struct service *service, struct server **ret_server, struct error *err);
-/* After intake_close and ledger_close, which answer the clients that wait for them. */
+/* After intake_close and syncer_close, which answer the clients that wait for them. */
 void server_close(struct server *server);
 
 /* Sends each client that is owed records a few of them. */

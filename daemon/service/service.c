@@ -6,18 +6,18 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "sandbox/box.h"
 #include "control/status.h"
 #include "format/config_file.h"
 #include "pool/pool.h"
+#include "sandbox/box.h"
 #include "service/intake.h"
-#include "service/ledger.h"
 #include "service/pause.h"
 #include "service/reload.h"
 #include "service/report.h"
 #include "service/scheduler.h"
 #include "service/server.h"
 #include "service/state.h"
+#include "service/syncer.h"
 
 enum {
     WANTED_DESCRIPTORS = 8192, /* for drops in hand and clients */
@@ -62,7 +62,7 @@ void service_fail(struct service *service, const char *message)
 static void stop_if_done(struct daemon *daemon)
 {
     struct service *service = &daemon->service;
-    if (!scheduler_is_idle(service->scheduler) || !ledger_is_idle(service->ledger) ||
+    if (!scheduler_is_idle(service->scheduler) || !syncer_is_idle(service->syncer) ||
         reload_is_loading(service->reload) || !intake_is_idle(service->intake))
         return;
     int64_t left = store_waiting(service->store, false) + store_waiting(service->store, true);
@@ -86,7 +86,7 @@ static void on_step(uv_idle_t *idle)
         intake_step(service->intake);
         scheduler_step(service->scheduler);
     }
-    ledger_step(service->ledger);
+    syncer_step(service->syncer);
     server_step(service->server);
     if (service->ready && daemon->once)
         stop_if_done(daemon);
@@ -150,13 +150,13 @@ static int start_parts(struct daemon *daemon, struct error *err)
     service->pause = pause_new(service);
     if (report_new(service, &service->report, err) < 0 ||
         server_new(service, &service->server, err) < 0 ||
-        ledger_new(service, &service->ledger, err) < 0 ||
+        syncer_new(service, &service->syncer, err) < 0 ||
         intake_new(service, &service->intake, err) < 0 ||
         intake_configure(service->intake, service->config, service->catalog, err) < 0 ||
         scheduler_new(service, &service->scheduler, err) < 0)
         return -err->code;
     service->reload = reload_new(service);
-    ledger_flush(service->ledger);
+    syncer_flush(service->syncer);
     service_wake(service);
     return 0;
 }
@@ -168,7 +168,7 @@ static void on_patience_over(uv_timer_t *timer)
 
 static bool has_threads(const struct service *service)
 {
-    return ledger_is_syncing(service->ledger) || intake_is_copying(service->intake) ||
+    return syncer_is_syncing(service->syncer) || intake_is_copying(service->intake) ||
            reload_has_thread(service->reload);
 }
 
@@ -183,7 +183,7 @@ static bool wind_down(struct daemon *daemon)
     uv_timer_start(&daemon->patience, on_patience_over, THREAD_PATIENCE_MS, 0);
     while (has_threads(service) && uv_is_active((uv_handle_t *)&daemon->patience))
         uv_run(&daemon->loop, UV_RUN_ONCE);
-    ledger_flush(service->ledger);
+    syncer_flush(service->syncer);
     return !has_threads(service);
 }
 
@@ -198,14 +198,15 @@ static void close_parts(struct daemon *daemon)
     struct service *service = &daemon->service;
     daemon->closing = true;
     g_clear_pointer(&service->reload, reload_close);
-    g_clear_pointer(&service->ledger, ledger_close);
+    g_clear_pointer(&service->syncer, syncer_close);
     g_clear_pointer(&service->intake, intake_close);
     g_clear_pointer(&service->server, server_close);
     if (service->report)
         report_close(service->report, !daemon->signalled);
     g_clear_pointer(&service->pause, pause_close);
 
-    /* Closing the handles restores the signals' defaults, and a late one must not change the exit. */
+    /* Closing the handles restores the signals' defaults, and a late one must not change the exit.
+     */
     uv_walk(&daemon->loop, close_handle, NULL);
     signal(SIGHUP, SIG_IGN);
     signal(SIGTERM, SIG_IGN);

@@ -8,8 +8,8 @@
 #include "control/client.h"
 #include "format/frame.h"
 #include "service/intake.h"
-#include "service/ledger.h"
 #include "service/report.h"
+#include "service/syncer.h"
 #include "store/files.h"
 #include "store/jobs.h"
 
@@ -71,8 +71,8 @@ static void on_submitted(void *context, int64_t id, const struct error *err)
     session->awaited_id = id;
     session->stale = true;
     send_message(session,
-                 json_pack("{s:s, s:s, s:i, s:i}", "type", "progress", "stage", "waiting", "done", 0,
-                           "total", 0),
+                 json_pack("{s:s, s:s, s:i, s:i}", "type", "progress", "stage", "waiting", "done",
+                           0, "total", 0),
                  -1);
 }
 
@@ -94,7 +94,8 @@ static int handle_submit(struct session *session, json_t *request, struct error 
                                     .owner = session->user,
                                     .file = record_text(request, "file")};
     if (check_name("problem", submission.problem, err) < 0 ||
-        check_name("file", submission.file, err) < 0 || check_name("user", submission.user, err) < 0)
+        check_name("file", submission.file, err) < 0 ||
+        check_name("user", submission.user, err) < 0)
         return -err->code;
     if (!session->staff && !g_str_equal(submission.user, session->user))
         return error_set(err, EACCES, "only staff may submit for another user");
@@ -112,20 +113,16 @@ static int handle_submit(struct session *session, json_t *request, struct error 
 static int handle_log(struct session *session, json_t *request, struct error *err)
 {
     struct store_filter *filter = &session->filter;
-    *filter = (struct store_filter){
-        .user = json_string_value(json_object_get(request, "user")),
-        .problem = json_string_value(json_object_get(request, "problem")),
-        .verdict = json_string_value(json_object_get(request, "verdict")),
-        .since_us = record_integer(request, "since_us"),
-        .limit = MAX(record_integer(request, "limit"), 0),
-        .current_only = json_is_true(json_object_get(request, "current_only")),
-    };
+    int r = store_filter_decode(request, filter, err);
+    if (r < 0)
+        return r;
+    filter->newest_first = false;
     if (!session->staff) {
         if (filter->user && !g_str_equal(filter->user, session->user))
             return error_set(err, EACCES, "only staff may see other users' results");
         filter->user = session->user;
     }
-    int r = store_filter_tail(session->service->store, filter, err);
+    r = store_filter_tail(session->service->store, filter, err);
     if (r < 0)
         return r;
     session->follow = json_is_true(json_object_get(request, "follow"));
@@ -175,8 +172,8 @@ static int handle_file(struct session *session, json_t *request, struct error *e
     r = store_file_open(session->service->store, record_text(submission, "sha256"), &fd, err);
     if (r < 0)
         return r;
-    answer(session, json_pack("{s:s, s:s}", "type", "file", "name", record_text(submission, "file")),
-           fd);
+    answer(session,
+           json_pack("{s:s, s:s}", "type", "file", "name", record_text(submission, "file")), fd);
     return 0;
 }
 
@@ -189,8 +186,8 @@ static void redact_status(const struct session *session, json_t *status)
     json_array_foreach (workers, i, item)
         if (!is_own(session, item))
             json_array_set_new(workers, i,
-                               json_pack("{s:O, s:O}", "name", json_object_get(item, "name"), "busy",
-                                         json_object_get(item, "busy")));
+                               json_pack("{s:O, s:O}", "name", json_object_get(item, "name"),
+                                         "busy", json_object_get(item, "busy")));
     json_array_foreach (json_object_get(status, "problems"), i, item)
         json_object_del(item, "error");
     json_object_del(json_object_get(status, "remote"), "error");
@@ -224,7 +221,7 @@ static int handle_rejudge(struct session *session, json_t *request, struct error
         return r;
     session->reply = json_pack("{s:s, s:o}", "type", "rejudged", "report", report);
     session->state = SESSION_STORING;
-    ledger_await(session->service->ledger, on_rejudge_durable, session);
+    syncer_await(session->service->syncer, on_rejudge_durable, session);
     report_changed(session->service->report);
     return 0;
 }

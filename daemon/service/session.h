@@ -9,7 +9,7 @@
 
 enum session_state {
     SESSION_IDLE,
-    SESSION_STORING,  /* intake or the ledger will call back, so it cannot be freed yet */
+    SESSION_STORING,  /* intake or the syncer will call back, so it cannot be freed yet */
     SESSION_AWAITING, /* the verdict of a submission */
     SESSION_LISTING,
 };

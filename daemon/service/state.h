@@ -18,7 +18,7 @@ struct service {
 
     struct intake *intake;
     struct scheduler *scheduler;
-    struct ledger *ledger;
+    struct syncer *syncer;
     struct pause *pause;
     struct reload *reload;
     struct server *server;

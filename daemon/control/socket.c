@@ -1,4 +1,4 @@
-#include "control/wire.h"
+#include "control/socket.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +15,7 @@ union rights {
     char space[CMSG_SPACE(sizeof(int))];
 };
 
-ssize_t wire_send(int fd, const void *data, size_t size, int passed_fd)
+ssize_t socket_send(int fd, const void *data, size_t size, int passed_fd)
 {
     struct iovec part = {(void *)data, size};
     struct msghdr message = {.msg_iov = &part, .msg_iovlen = 1};
@@ -31,7 +31,7 @@ ssize_t wire_send(int fd, const void *data, size_t size, int passed_fd)
     return TEMP_FAILURE_RETRY(sendmsg(fd, &message, MSG_NOSIGNAL));
 }
 
-ssize_t wire_receive(int fd, void *buffer, size_t size, int flags, int *passed_fd)
+ssize_t socket_receive(int fd, void *buffer, size_t size, int flags, int *passed_fd)
 {
     struct iovec part = {buffer, size};
     union rights rights;
@@ -66,7 +66,7 @@ static int make_address(const char *path, struct sockaddr_un *ret_address, int *
     return (size_t)length < room ? 0 : -1;
 }
 
-int wire_bind(int fd, const char *path)
+int socket_bind(int fd, const char *path)
 {
     struct sockaddr_un address;
     cleanup_close int folder_fd = -1;
@@ -75,7 +75,7 @@ int wire_bind(int fd, const char *path)
     return bind(fd, (struct sockaddr *)&address, sizeof address);
 }
 
-int wire_connect(int fd, const char *path)
+int socket_connect(int fd, const char *path)
 {
     struct sockaddr_un address;
     cleanup_close int folder_fd = -1;
