@@ -1,0 +1,71 @@
+"""Reported time and memory against a program's own account, and verdicts near the limits."""
+
+import statistics
+from collections.abc import Iterator
+
+from rig import BUILD, Record, Rig, Row
+
+PROBE = BUILD / "tests/bin/probe"
+WORKERS = 2
+TRIALS = 100
+
+
+def confession(record: Record) -> tuple[float, int]:
+    """The CPU milliseconds and resident KiB that the probe found for itself."""
+    words = record["stderr"].split()
+    return int(words[1]) / 1000, int(words[4])
+
+
+def reported_use(rig: Rig, rounds: int) -> Iterator[Row]:
+    spins = ["spin 1", "spin 50", "spin 300", "spin-twice-in-threads 50", "spin-in-child 50"]
+    fills = ["allocate 1", "allocate 200", "print 60", "allocate 20"]
+    commands = [f"{command} confess" for command in spins + fills]
+    commands[-1] += " " * 64 * 1024 * 1024
+    for index, command in enumerate(commands):
+        rig.add_problem(f"p{index}", [(command, "")], output="64MiB")
+    cpu_errors, memory_errors, within = [], [], True
+    with rig.running():
+        for _ in range(max(rounds // 3, 3)):
+            for index in range(len(commands)):
+                (record,) = rig.grade(f"p{index}", [PROBE])[1]
+                cpu_ms, resident_kib = confession(record)
+                if index < len(spins):
+                    cpu_errors.append(abs(record["cpu_ms"] - cpu_ms))
+                    within &= cpu_errors[-1] <= max(1, cpu_ms / 100)
+                else:
+                    memory_errors.append(abs(record["memory_kib"] - resident_kib))
+    yield Row(
+        "error of reported CPU time, with threads and children",
+        "1 ms or 1%",
+        f"{statistics.median(cpu_errors):.2f} ms; at worst {max(cpu_errors):.2f} ms",
+        within,
+    )
+    yield Row(
+        "error of reported memory, with large streams and after large runs",
+        "2 MiB",
+        f"{statistics.median(memory_errors):.0f} KiB; at worst {max(memory_errors)} KiB",
+        max(memory_errors) <= 2048,
+    )
+
+
+def near_limits(rig: Rig, rounds: int) -> Iterator[Row]:
+    # The probe itself holds about 1 MiB.
+    cases = {
+        "90% of the time limit": ("spin 180", "AC"),
+        "110% of the time limit": ("spin 220", "TLE"),
+        "90% of the memory limit": ("allocate 89", "AC"),
+        "110% of the memory limit": ("allocate 109", "MLE"),
+    }
+    for index, (command, _) in enumerate(cases.values()):
+        rig.add_problem(f"p{index}", [(command, "done")], time="200ms", memory="100MiB")
+    rig.add_problem("endless", [("spin 60000", "done")], time="200ms")
+    with rig.running(WORKERS):
+        for index, (name, (_, verdict)) in enumerate(cases.items()):
+            records = rig.grade(f"p{index}", [PROBE] * TRIALS)[1]
+            count = sum(record["verdict"] == verdict for record in records)
+            yield Row(
+                f"{name}, every worker busy", f"{TRIALS} {verdict}", str(count), count == TRIALS
+            )
+        late = [record["cpu_ms"] - 210 for record in rig.grade("endless", [PROBE] * 2 * rounds)[1]]
+    result = f"{statistics.median(late):.1f} ms; at worst {max(late):.1f} ms"
+    yield Row("a spinning program's stop after the margin", "5 ms", result, max(late) <= 5)
