@@ -67,8 +67,6 @@ int candidate_start(struct candidate *candidate, const struct test *test, int st
         .limits = candidate->limits,
     };
     command.limits.cpu_us = candidate->stop_at_us;
-    /* Where the box is to look far past the limit, the wall clock must not get there first. */
-    command.limits.wall_us += candidate->stop_at_us - candidate->margin_end_us;
     if (candidate->cap_us)
         usage_cap(&command.limits, candidate->cap_us);
     struct box_error cause;

@@ -20,12 +20,17 @@ static int start_box(const struct config *config, struct box **ret_box, struct e
     if (r < 0)
         return r;
 
-    const char *folders[] = {config->state_dir, config->cache_dir, config->problems_dir,
-                             config->queue_dir, config->log_dir};
-    const char *hidden[G_N_ELEMENTS(folders) + 1] = {0};
-    for (size_t i = 0, count = 0; i < G_N_ELEMENTS(folders); i++)
-        if (folders[i])
-            hidden[count++] = folders[i];
+    /* Without root a program has our user, so it could read these wherever they lie under /usr. */
+    const struct broker_config *broker = config->broker ? config->broker : &(struct broker_config){0};
+    const char *secrets[] = {
+        config->state_dir, config->cache_dir, config->problems_dir, config->queue_dir,
+        config->log_dir, config->path, config->web.token_file, broker->credentials,
+        broker->password_file, broker->token_file, broker->tls_key,
+    };
+    const char *hidden[G_N_ELEMENTS(secrets) + 1] = {0};
+    for (size_t i = 0, count = 0; i < G_N_ELEMENTS(secrets); i++)
+        if (secrets[i])
+            hidden[count++] = secrets[i];
 
     struct box_error cause;
     return box_new(program, hidden, ret_box, &cause) < 0 ? fault_of_box(&cause, err) : 0;

@@ -17,6 +17,7 @@ struct examination {
     struct candidate candidate;
     struct test_record *records; /* by test.index */
     struct mark *marks;
+    bool was_stopped; /* for its time, on some test */
     struct solution_report *report;
 };
 
@@ -46,7 +47,9 @@ static int run_test(const struct test *test, void *data, struct mark *ret_mark, 
     exam->report->cpu_us = MAX(exam->report->cpu_us, outcome.cpu_us);
     exam->report->memory_bytes = MAX(exam->report->memory_bytes, outcome.memory_bytes);
     /* One run far past the limit shows all that there is to show. */
-    if (outcome.cpu_us >= candidate->stop_at_us)
+    exam->was_stopped |=
+        outcome.cpu_us >= candidate->stop_at_us || outcome.wall_us >= candidate->limits.wall_us;
+    if (exam->was_stopped)
         candidate->stop_at_us = candidate->margin_end_us;
     return 0;
 }
@@ -130,7 +133,7 @@ static char *margin_warning(const struct examination *exam, const struct expecta
         return g_strdup_printf("%s takes %s of the %s limit, which should be %g times that", name,
                                units_duration(slowest_us).text, units_duration(limit_us).text,
                                rule->multiplier);
-    if (expectation->bounds_time_above && share > 1 && share < rule->tle_margin)
+    if (expectation->bounds_time_above && share > 1 && !exam->was_stopped)
         return g_strdup_printf("%s takes only %s, and should need %g times the %s limit", name,
                                units_duration(slowest_us).text, rule->tle_margin,
                                units_duration(limit_us).text);
