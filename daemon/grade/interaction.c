@@ -204,7 +204,8 @@ static struct tool_call interactor_call(const struct problem *problem,
                                                TOOL_ANSWER, NULL};
     bool icpc = problem->interactor_protocol == PROTOCOL_ICPC;
     /* testlib takes options before its operands; beside a checker program, they are that one's. */
-    const char *const *options = problem->checker.programs->len ? NULL : test_case->test->checker_args;
+    const char *const *options =
+        problem->checker.programs->len ? NULL : test_case->test->checker_args;
     struct tool_call call = {
         .role = "interactor",
         .program = problem->interactor,

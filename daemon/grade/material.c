@@ -118,12 +118,20 @@ static int work_out(struct session *session, struct request *request, struct blo
     }
 }
 
-static bool is_small(const struct blob *blob)
+static int measure(const struct blob *blob, struct kept_data *kept, size_t *ret_size,
+                   struct error *err)
 {
-    if (blob->bytes)
-        return blob_span(blob).size <= SMALL_BYTES;
+    if (blob->bytes) {
+        *ret_size = blob_span(blob).size;
+        return 0;
+    }
     struct stat st;
-    return stat(blob->path, &st) == 0 && st.st_size <= SMALL_BYTES;
+    if (stat(blob->path, &st) < 0)
+        return error_errno(err, "cannot inspect %s", blob->path);
+    if (blob->hold)
+        kept->made_ns = st.st_mtim.tv_sec * INT64_C(1000000000) + st.st_mtim.tv_nsec;
+    *ret_size = (size_t)st.st_size;
+    return 0;
 }
 
 static int get(struct session *session, struct request *request, struct blob **ret_blob,
@@ -134,10 +142,13 @@ static int get(struct session *session, struct request *request, struct blob **r
         return 0;
     }
     g_autoptr(Blob) blob = NULL;
+    size_t size = 0;
     int r = work_out(session, request, &blob, err);
+    if (r == 0)
+        r = measure(blob, request->kept, &size, err);
     if (r < 0)
         return r;
-    if (!is_small(blob)) {
+    if (size > SMALL_BYTES) {
         *ret_blob = g_steal_pointer(&blob);
         return 0;
     }
@@ -145,7 +156,7 @@ static int get(struct session *session, struct request *request, struct blob **r
     r = blob_load(blob, err);
     if (r < 0)
         return r;
-    size_t kept_bytes = session->loaded->kept_bytes + blob_span(blob).size;
+    size_t kept_bytes = session->loaded->kept_bytes + size;
     if (kept_bytes <= MAX_KEPT_BYTES) {
         session->loaded->kept_bytes = kept_bytes;
         request->kept->bytes = g_bytes_ref(blob->bytes);
@@ -157,12 +168,18 @@ static int get(struct session *session, struct request *request, struct blob **r
 int material_input(struct session *session, const struct test *test, struct blob **ret_input,
                    struct error *err)
 {
-    struct request request = {
-        .test = test,
-        .data = &test->input,
-        .kept = &session->loaded->tests[test->index].input,
-    };
-    return get(session, &request, ret_input, err);
+    struct kept_test *kept = &session->loaded->tests[test->index];
+    struct request request = {.test = test, .data = &test->input, .kept = &kept->input};
+    int64_t made_ns = kept->input.made_ns;
+    int r = get(session, &request, ret_input, err);
+    /* It was evicted and made again, and a careless generator may have made something else. */
+    if (kept->input.made_ns != made_ns) {
+        if (kept->answer.bytes)
+            session->loaded->kept_bytes -= g_bytes_get_size(kept->answer.bytes);
+        g_clear_pointer(&kept->answer.bytes, g_bytes_unref);
+        *kept = (struct kept_test){.input = kept->input};
+    }
+    return r;
 }
 
 int material_answer(struct session *session, const struct test *test, struct blob *input,

@@ -102,7 +102,8 @@ static int read_icpc_score(const struct session *session, const struct test *tes
     double number;
     if (read_score_file(run, name, score ? score : multiplier, &number, err) < 0)
         return -err->code;
-    double most = required ? INFINITY : score ? test->score : 1;
+    bool unbounded = required || test->score_report == SCORE_REPORT_UNBOUNDED;
+    double most = !score ? 1 : unbounded ? INFINITY : test->score;
     if ((number < 0 && session->problem->scoring != SCORING_LEGACY) ||
         number > most * (1 + SCORE_SLACK))
         return session_blame_tool(run, err, "%s holds %g, which is not between 0 and %g", name,
@@ -156,8 +157,7 @@ static int read_testlib_points(const struct session *session, const struct test 
         return session_blame_tool(run, err, "it gave %g points, but full_points is %g", points,
                                   full);
 
-    bool takes_part =
-        test->score_report == SCORE_REPORT_OPTIONAL || test->score_report == SCORE_REPORT_REQUIRED;
+    bool takes_part = test->score_report == SCORE_REPORT_OPTIONAL;
     bool accepted = points >= full || (takes_part && points > 0);
     outcome->verdict = accepted ? VERDICT_AC : VERDICT_WA;
     outcome->score = test->score * MIN(points / full, 1);

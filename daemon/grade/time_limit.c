@@ -10,22 +10,30 @@
 /* For each run of a solution while it is timed. */
 #define PATIENCE_US (60 * SECOND_US)
 
-/* Whether the solution's time on this test counts; with test NULL, whether it does on any. */
-static bool counts(const struct solution *solution, const struct test *test)
+struct timing {
+    int64_t slowest_us;
+    bool any_accepted;
+};
+
+/* The verdicts under which the solution's time on this test counts, or 0 if it never does. With
+ * test NULL, it is 0 only if no test's does. */
+static unsigned counting_verdicts(const struct solution *solution, const struct test *test)
 {
+    unsigned verdicts = 0;
     for (guint i = 0; i < solution->expectations->len; i++) {
         const struct expectation *expectation =
             &g_array_index(solution->expectations, struct expectation, i);
         if (expectation->bounds_time_below &&
             (!test || !expectation->tests || expectation->tests[test->index]))
-            return true;
+            verdicts |= expectation->permitted;
     }
-    return false;
+    return verdicts;
 }
 
-/* A solution that cannot be built here leaves *slowest_us as it is. */
+/* A solution that cannot be built here, or does not do what it should, says nothing about the time
+ * that the problem needs. */
 static int time_solution(struct session *session, const struct solution *solution,
-                         int64_t *slowest_us, struct error *err)
+                         struct timing *timing, struct error *err)
 {
     const struct problem *problem = session->problem;
     struct limits limits = problem->limits;
@@ -35,9 +43,12 @@ static int time_solution(struct session *session, const struct solution *solutio
     if (r < 0 || !candidate.build.executable)
         return r;
 
+    int64_t slowest_us = 0;
+    bool accepted = true;
     for (guint i = 0; i < problem->tests->len; i++) {
         const struct test *test = problem->tests->pdata[i];
-        if (!counts(solution, test))
+        unsigned permitted = counting_verdicts(solution, test);
+        if (!permitted)
             continue;
         cleanup_outcome struct outcome outcome = {0};
         r = testing_run(session, &candidate, test, &outcome, err);
@@ -45,8 +56,13 @@ static int time_solution(struct session *session, const struct solution *solutio
             return r == -FAULT_SUBMISSION ? 0 : r;
         if (outcome.verdict == VERDICT_TLE)
             return error_set(err, FAULT_PROBLEM, "test %s: %s", test->name, outcome.message);
-        *slowest_us = MAX(*slowest_us, outcome.cpu_us);
+        if (!(permitted & (1U << outcome.verdict)))
+            return 0;
+        slowest_us = MAX(slowest_us, outcome.cpu_us);
+        accepted &= outcome.verdict == VERDICT_AC;
     }
+    timing->slowest_us = MAX(timing->slowest_us, slowest_us);
+    timing->any_accepted |= accepted;
     return 0;
 }
 
@@ -54,20 +70,20 @@ static int derive(struct session *session, void *data G_GNUC_UNUSED, struct blob
                   struct error *err)
 {
     const struct problem *problem = session->problem;
-    int64_t slowest_us = -1;
+    struct timing timing = {0};
     for (guint i = 0; i < problem->solutions->len; i++) {
         const struct solution *solution = problem->solutions->pdata[i];
-        if (counts(solution, NULL) && time_solution(session, solution, &slowest_us, err) < 0)
+        if (counting_verdicts(solution, NULL) && time_solution(session, solution, &timing, err) < 0)
             return error_wrap(err, "cannot work out the time limit from %s",
                               solution->program.name);
     }
-    if (slowest_us < 0)
+    if (!timing.any_accepted)
         return error_set(err, FAULT_PROBLEM,
                          "the problem states no time limit, and none of its accepted solutions "
-                         "can be built here to give one; put the limit in a .timelimit file");
+                         "builds and passes here to give one; put the limit in a .timelimit file");
 
     int64_t step_us = problem->time_rule.resolution_us;
-    int64_t least_us = (int64_t)((double)slowest_us * problem->time_rule.multiplier);
+    int64_t least_us = (int64_t)((double)timing.slowest_us * problem->time_rule.multiplier);
     char *text = g_strdup_printf("%" PRId64, MAX((least_us + step_us - 1) / step_us, 1) * step_us);
     *ret_text = blob_of_bytes(g_bytes_new_take(text, strlen(text)));
     return 0;
@@ -94,11 +110,12 @@ static int derive_once(struct session *session, int64_t *ret_cpu_us, struct erro
 int time_limit_resolve(struct session *session, struct limits *ret_limits, struct error *err)
 {
     struct limits limits = session->problem->limits;
-    int64_t *derived_us = &session->loaded->derived_cpu_us;
     if (limits.cpu_us == 0) {
-        if (*derived_us == 0 && derive_once(session, derived_us, err) < 0)
+        /* From the cache for every job: all slots then agree, and it is the last to be evicted. */
+        int64_t cpu_us = 0;
+        if (derive_once(session, &cpu_us, err) < 0)
             return -err->code;
-        limits_set_time(&limits, *derived_us);
+        limits_set_time(&limits, cpu_us);
     }
     *ret_limits = limits;
     return 0;

@@ -123,7 +123,8 @@ int trial_generate(struct trial *trial, const char *generator, uint64_t seed, GB
     if (!g_ptr_array_find_with_equal_func(trial->names, generator, equals_name, &index))
         return error_set(err, EINVAL, "there is no generator named %s", generator);
     g_autoptr(Blob) input = NULL;
-    int r = produce_input(trial->session, trial_problem(trial)->generators->pdata[index], seed, &input, err);
+    int r = produce_input(trial->session, trial_problem(trial)->generators->pdata[index], seed,
+                          &input, err);
     return r < 0 ? r : take_bytes(input, ret_input, err);
 }
 

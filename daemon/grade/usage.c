@@ -66,6 +66,8 @@ static char *over_wall(const struct box_usage *usage, const struct box_limits *l
 
 static char *killed_by(int signal)
 {
+    if (signal == SIGKILL)
+        return g_strdup("killed by SIGKILL, from itself or from the host, and not for a limit");
     const char *name = sigabbrev_np(signal);
     if (!name)
         return g_strdup_printf("killed by signal %d", signal);

@@ -21,10 +21,11 @@ static int start_box(const struct config *config, struct box **ret_box, struct e
         return r;
 
     /* Without root a program has our user, so it could read these wherever they lie under /usr. */
-    const struct broker_config *broker = config->broker ? config->broker : &(struct broker_config){0};
+    const struct broker_config *broker =
+        config->broker ? config->broker : &(struct broker_config){0};
     const char *secrets[] = {
-        config->state_dir, config->cache_dir, config->problems_dir, config->queue_dir,
-        config->log_dir, config->path, config->web.token_file, broker->credentials,
+        config->state_dir,     config->cache_dir,  config->problems_dir,   config->queue_dir,
+        config->log_dir,       config->path,       config->web.token_file, broker->credentials,
         broker->password_file, broker->token_file, broker->tls_key,
     };
     const char *hidden[G_N_ELEMENTS(secrets) + 1] = {0};

@@ -11,6 +11,7 @@ struct kept_data {
     GBytes *bytes;      /* if it is small */
     bool file_is_clean; /* the problem's own file serves as it is */
     struct digest key;  /* in the cache */
+    int64_t made_ns;    /* when the cached file was written */
 };
 
 struct kept_test {
@@ -23,7 +24,6 @@ struct loaded_problem {
     char *revision;
     struct kept_test *tests; /* by test.index */
     size_t kept_bytes;       /* that those hold in memory */
-    int64_t derived_cpu_us;  /* the time limit, once its solutions have given it */
 };
 
 struct workshop {

@@ -9,6 +9,12 @@ enum {
     MAX_ERRORS = 20,
 };
 
+struct survey {
+    const bool *usable_validators;     /* by their index */
+    const struct generator *generator; /* of the last generated test */
+    bool any_answer;                   /* that is not empty */
+};
+
 static int build(struct verifier *verifier, const char *role, const struct program *program,
                  struct error *err)
 {
@@ -94,20 +100,51 @@ static int cross_check(struct session *session, const struct test_case *test_cas
                      outcome.message);
 }
 
-static int check_test(struct verifier *verifier, const struct test *test,
-                      const bool *usable_validators, struct error *err)
+/* Runs the generator again for the first test of each series. */
+static int check_repeatable(struct session *session, const struct test *test, struct blob *input,
+                            struct survey *survey, struct error *err)
+{
+    const struct generator *generator = test->input.generator;
+    if (!generator || !generator->program || generator == survey->generator)
+        return 0;
+    survey->generator = generator;
+    g_autoptr(Blob) again = NULL;
+    if (produce_input(session, generator, test->input.seed, &again, err) < 0 ||
+        blob_load(again, err) < 0 || blob_load(input, err) < 0)
+        return -err->code;
+    if (!g_bytes_equal(input->bytes, again->bytes))
+        return error_set(err, FAULT_PROBLEM,
+                         "the generator %s gives another input each time; it must take its random "
+                         "seed from its last argument",
+                         generator->program->name);
+    return 0;
+}
+
+static int check_test(struct verifier *verifier, const struct test *test, struct survey *survey,
+                      struct error *err)
 {
     struct session *session = &verifier->session;
     g_autoptr(Blob) input = NULL;
     g_autoptr(Blob) answer = NULL;
-    int r = material_input(session, test, &input, err);
-    if (r == 0)
-        r = validate(verifier, test, input, usable_validators, err);
-    if (r == 0)
-        r = material_answer(session, test, input, &answer, err);
-    if (r == 0)
-        r = cross_check(session, &(struct test_case){test, input, answer}, err);
-    return r < 0 ? verifier_note(verifier, error_wrap(err, "test %s", test->name), err) : 0;
+    if (material_input(session, test, &input, err) < 0 ||
+        check_repeatable(session, test, input, survey, err) < 0 ||
+        validate(verifier, test, input, survey->usable_validators, err) < 0 ||
+        material_answer(session, test, input, &answer, err) < 0 || blob_load(answer, err) < 0 ||
+        cross_check(session, &(struct test_case){test, input, answer}, err) < 0)
+        return verifier_note(verifier, error_wrap(err, "test %s", test->name), err);
+    survey->any_answer |= blob_span(answer).size > 0;
+    return 0;
+}
+
+static void warn(struct verifier *verifier, const struct survey *survey)
+{
+    const struct problem *problem = verifier->session.problem;
+    GPtrArray *warnings = verifier->report->warnings;
+    if (verifier->report->validated == 0)
+        g_ptr_array_add(warnings, g_strdup("no validator checks its inputs"));
+    if (!survey->any_answer && !produce_builtin(problem) && !problem->interactor &&
+        problem->checker.programs->len == 0)
+        g_ptr_array_add(warnings, g_strdup("every answer is empty, so printing nothing is AC"));
 }
 
 int verifier_check_data(struct verifier *verifier, struct error *err)
@@ -119,6 +156,7 @@ int verifier_check_data(struct verifier *verifier, struct error *err)
     if (r < 0 || report->errors->len > 0)
         return r;
 
+    struct survey survey = {.usable_validators = usable_validators};
     for (guint i = 0; r == 0 && i < problem->tests->len; i++) {
         if (report->errors->len == MAX_ERRORS) {
             g_ptr_array_add(report->errors, g_strdup_printf("%u more tests were not checked",
@@ -126,9 +164,9 @@ int verifier_check_data(struct verifier *verifier, struct error *err)
             break;
         }
         verifier->progress(problem->id, "checking the tests", (int)i, report->tests);
-        r = check_test(verifier, problem->tests->pdata[i], usable_validators, err);
+        r = check_test(verifier, problem->tests->pdata[i], &survey, err);
     }
-    if (report->validated == 0 && report->errors->len == 0)
-        g_ptr_array_add(report->warnings, g_strdup("no validator checks its inputs"));
+    if (report->errors->len == 0)
+        warn(verifier, &survey);
     return r;
 }

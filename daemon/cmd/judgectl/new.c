@@ -44,6 +44,8 @@ int command_new(struct command *command)
 
     struct error err;
     int r = template_write(folder, &err);
+    if (r == -EEXIST)
+        return command_failf("%s exists already; choose another ID", folder);
     if (r == -EACCES && !is_path)
         return command_failf("%s; to make it here instead, run: judgectl new ./%s", err.message,
                              id);

@@ -79,7 +79,8 @@ void verify_report_print(const char *problem, const struct verification *report)
 {
     output_text(COLOUR_BOLD, "%s", problem);
     if (report->tests > 0)
-        output_text(COLOUR_NONE, ": %d tests, %d validated", report->tests, report->validated);
+        output_text(COLOUR_NONE, ": %d %s, %d validated", report->tests,
+                    report->tests == 1 ? "test" : "tests", report->validated);
     if (report->time_limit_us > 0)
         output_text(COLOUR_NONE, ", time limit %s%s", units_duration(report->time_limit_us).text,
                     report->time_limit_derived ? " (from its solutions)" : "");
@@ -88,9 +89,10 @@ void verify_report_print(const char *problem, const struct verification *report)
     print_findings(report);
 
     bool passed = verification_passed(report);
+    const char *success = report->warnings->len > 0 ? "passed with warnings" : "passed";
     output_line(passed ? COLOUR_GOOD : COLOUR_BAD,
                 "%s %s; solutions: %d as expected, %d not, %d skipped", problem,
-                passed ? "passed" : "FAILED", verification_count(report, SOLUTION_AS_EXPECTED),
+                passed ? success : "FAILED", verification_count(report, SOLUTION_AS_EXPECTED),
                 verification_count(report, SOLUTION_MISMATCH),
                 verification_count(report, SOLUTION_SKIPPED));
 }
