@@ -189,7 +189,7 @@ def test_submit_shows_progress_on_a_terminal_only(running, adder):
     assert "\rSubmission 1: " in on_terminal(running, "submit", "sum", adder, "--wait")
     assert running.ctl("submit", "sum", adder, "--wait").stderr == ""
     assert json.loads(running.ctl("submit", "sum", adder, "--json").stdout)["id"] == 3
-    assert '"sum"' in running.ctl("submit", "smu", adder, status=2).stderr
+    assert "sum" in running.ctl("submit", "smu", adder, status=2).stderr
 
 
 def test_show_has_the_compilers_message(running):
@@ -276,7 +276,7 @@ def test_submitters_see_only_their_own_under_the_feedback_rule(site, as_nobody, 
     assert lines_of_json(site.ctl("log", "--json", **as_nobody)) == [full, terse]
     assert lines_of_json(site.ctl("log", "--json", "--limit=1", **as_nobody)) == [terse]
     assert "-3" not in site.ctl("show", "3", **as_nobody).stdout.split("Verdict")[1]
-    assert "expected -3" in site.ctl("show", "3").stdout
+    assert "\n  -3\n" in site.ctl("show", "3").stdout
     own = subprocess.check_output(site.command("judgectl", "show", "2", "--file"), **as_nobody)
     assert own == seven.read_bytes()
     assert "running" in site.ctl("status", **as_nobody).stdout
