@@ -83,10 +83,14 @@ static bool number_matches(const struct compare_options *options, double expecte
     double allowed = options->has_absolute ? options->absolute : 0;
     if (options->has_relative && options->relative * fabs(expected) > allowed)
         allowed = options->relative * fabs(expected);
-    if (error <= allowed)
+    /* As doubles, 0.500001 and 0.5 are a hair more than 1e-6 apart. */
+    double hair = allowed * 1e-6;
+    if (error <= allowed + (options->unforgiving ? 0 : hair))
         return true;
-    check_wrong(why, "expected %s, found %s, which is off by %.3g where %.3g is allowed",
-                check_quote(expected_text).text, check_quote(found_text).text, error, allowed);
+    int digits = error < allowed * 1.01 ? 17 : 3;
+    check_wrong(why, "expected %s, found %s, which is off by %.*g where %.*g is allowed",
+                check_quote(expected_text).text, check_quote(found_text).text, digits, error,
+                digits, allowed);
     return false;
 }
 

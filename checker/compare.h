@@ -13,6 +13,7 @@ struct compare_options {
     /* If either is set, a number in the answer is matched by any number within one of them. */
     bool has_absolute, has_relative;
     double absolute, relative;
+    bool unforgiving; /* of rounding at the very edge of a tolerance, as other ICPC judges are */
 };
 
 /* Reads the NULL-terminated flags (or NULL) of the ICPC default output validator. With strict, as

@@ -48,7 +48,7 @@ static bool parse_tolerance(const char *flag, const char *value, bool strict,
 bool compare_parse_icpc_flags(const char *const *flags, bool strict,
                               struct compare_options *ret_options, struct check_reason *why)
 {
-    struct compare_options options = {.ignore_case = true};
+    struct compare_options options = {.ignore_case = true, .unforgiving = true};
     for (; flags && *flags; flags++) {
         if (strcmp(*flags, "case_sensitive") == 0)
             options.ignore_case = false;

@@ -76,6 +76,13 @@ static const char *plural(int64_t count)
     return count == 1 ? "" : "s";
 }
 
+/* Positions have no bounds: a path that leaves the range of N and K is merely too long. */
+static bool is_move(int64_t from, int64_t to)
+{
+    int64_t step;
+    return !__builtin_sub_overflow(to, from, &step) && (step == 1 || step == -1 || step == from);
+}
+
 /* Follows the path for the number of moves that the output has claimed. */
 static enum check_verdict check_path(struct hide_and_seek trip, int64_t moves, struct span output,
                                      struct check_reason *why)
@@ -88,13 +95,11 @@ static enum check_verdict check_path(struct hide_and_seek trip, int64_t moves, s
                            trip.from);
 
     int64_t made = 0;
-    for (; made < moves && scan_integer(&output, &next); made++, at = next) {
-        bool is_move = next == at - 1 || next == at + 1 || next == 2 * at;
-        if (!is_move || next < 0 || next > HIDE_AND_SEEK_MAX)
-            return check_wrong(why, "step %" PRId64 " goes from %" PRId64 " to %" PRId64 ", %s",
-                               made + 1, at, next,
-                               is_move ? "which is outside 0..100000" : "which is not a move");
-    }
+    for (; made < moves && scan_integer(&output, &next); made++, at = next)
+        if (!is_move(at, next))
+            return check_wrong(
+                why, "step %" PRId64 " goes from %" PRId64 " to %" PRId64 ", which is not a move",
+                made + 1, at, next);
 
     scan_space(&output);
     if (made < moves && output.size > 0)

@@ -111,7 +111,7 @@ static struct compare_options read_flags(const char *checker, const char *const 
     if (!compare_parse_icpc_flags(flags, false, &options, &why))
         fail("%s", why.message);
     if (is_float) {
-        options.ignore_case = false;
+        options.ignore_case = options.unforgiving = false;
         if (!options.has_absolute && !options.has_relative) {
             options.has_absolute = options.has_relative = true;
             options.absolute = options.relative = DEFAULT_TOLERANCE;

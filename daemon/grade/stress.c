@@ -173,6 +173,7 @@ static int take_turn(struct search *search, const char *generator, int64_t turn_
         if ((search->smallest && g_bytes_get_size(input) >= search->report.failing_bytes) ||
             !is_new(search, input)) {
             useless++;
+            search->report.skipped++;
             continue;
         }
         useless = 0;

@@ -11,6 +11,7 @@ enum {
 
 struct stress_report {
     int64_t runs, passed; /* of the submission */
+    int64_t skipped;      /* generated inputs that were repeats, or too long to be of use */
     int64_t elapsed_us;
     size_t failing_bytes; /* the size of the smallest failing input, if found */
     bool found;

@@ -133,8 +133,9 @@ def test_shrinks_any_problem_within_what_its_validator_allows(site, cc):
 
 def test_without_a_validator_reports_only_generated_inputs(site, cc):
     add_largest(site, LARGEST)
-    example = stress(site, "largest", cc(list_program(first="0")))["counterexample"]
-    count, *values = map(int, example["input"].split())
+    record = stress(site, "largest", cc(list_program(first="0")))
+    assert "not shrunk, as the problem has no validator" in record["message"]
+    count, *values = map(int, record["counterexample"]["input"].split())
     assert count == len(values) >= 20 and max(values) <= -100
 
 

@@ -7,6 +7,7 @@
 #include "run_job.h"
 
 #define DEFAULT_TIME "5s"
+#define REPEATS_PER_INPUT 10
 #define MAX_TIME_US (SECOND_US * 60 * 60 * 24 * 7)
 
 static bool show_progress(const struct stress_report *so_far, void *data)
@@ -24,18 +25,22 @@ static bool show_progress(const struct stress_report *so_far, void *data)
     return true;
 }
 
-static void conclude(struct result *result, const struct stress_report *report)
+static void conclude(struct result *result, const struct stress_report *report, bool can_shrink)
 {
     const struct counterexample *found = result->counterexample = report->counterexample;
     result->passed = (int)MIN(report->passed, G_MAXINT);
     result->total = (int)MIN(report->runs, G_MAXINT);
     result->scored = false;
-    if (found)
-        result_conclude(result, found->verdict, "%s", found->message);
-    else
-        result_conclude(result, VERDICT_AC, "no failure on %" PRId64 " generated input%s in %s",
-                        report->runs, report->runs == 1 ? "" : "s",
-                        units_duration(report->elapsed_us).text);
+    if (found) {
+        result_conclude(result, found->verdict, "%s%s", found->message,
+                        can_shrink ? "" : " (not shrunk, as the problem has no validator)");
+        return;
+    }
+    bool repetitive = report->skipped > REPEATS_PER_INPUT * report->runs;
+    result_conclude(
+        result, VERDICT_AC, "no failure on %" PRId64 " generated input%s in %s%s", report->runs,
+        report->runs == 1 ? "" : "s", units_duration(report->elapsed_us).text,
+        repetitive ? "; most seeds gave repeats, so check that the generators use theirs" : "");
 }
 
 static int search(struct trial *trial, struct stress_plan plan, struct result *result,
@@ -56,7 +61,7 @@ static int search(struct trial *trial, struct stress_plan plan, struct result *r
         return 0;
     }
     if (r == 0)
-        conclude(result, &report);
+        conclude(result, &report, trial_has_validator(trial));
     return r;
 }
 

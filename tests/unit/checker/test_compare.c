@@ -89,6 +89,18 @@ static void numbers_match_within_a_tolerance(void **state)
                 "line 1: expected \"1\", found \"1.0\"");
 }
 
+static void float_accepts_the_very_edge_of_its_tolerance(void **state)
+{
+    (void)state;
+    struct compare_options options = {.has_absolute = true, .absolute = 0.01};
+    struct check_reason why;
+    assert_int_equal(compare_tokens(&options, text("0.3"), text("0.31"), &why), CHECK_ACCEPTED);
+    assert_int_equal(compare_tokens(&options, text("0.3"), text("0.310001"), &why), CHECK_WRONG);
+    expect_icpc(FLAGS("float_tolerance", "0.01"), "0.3", "0.31",
+                "line 1: expected \"0.3\", found \"0.31\", which is off by 0.010000000000000009 "
+                "where 0.01 is allowed");
+}
+
 static void space_change_sensitive_minds_every_byte(void **state)
 {
     (void)state;
@@ -209,6 +221,7 @@ int main(void)
         cmocka_unit_test(tokens_ignore_whitespace_and_nothing_else),
         cmocka_unit_test(exact_minds_all_but_line_ends),
         cmocka_unit_test(numbers_match_within_a_tolerance),
+        cmocka_unit_test(float_accepts_the_very_edge_of_its_tolerance),
         cmocka_unit_test(space_change_sensitive_minds_every_byte),
         cmocka_unit_test(bad_flags_are_named),
         cmocka_unit_test(reads_numbers_as_strtod_does),

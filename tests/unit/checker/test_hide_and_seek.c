@@ -130,7 +130,8 @@ static void says_why_an_output_is_wrong(void **state)
         {"5\n5 10 9 18 17", "the count is 5, but the path has 4 moves"},
         {"4\n5 10 9 18 17 17", "extra text after the path: \"17\""},
         {"4\n5 -> 10", "expected the next position, found \"->\", which is not an integer"},
-        {"6\n5 4 3 2 1 0 -1", "step 6 goes from 0 to -1, which is outside 0..100000"},
+        {"1\n5 -9223372036854775808",
+         "step 1 goes from 5 to -9223372036854775808, which is not a move"},
         {"4\n5 4294967306 9 18 17", "step 1 goes from 5 to 4294967306, which is not a move"},
         {"4\n5 18446744073709551626 9 18 17",
          "expected the next position, found \"18446744073709551626\", which does not fit in 64 "
@@ -140,6 +141,7 @@ static void says_why_an_output_is_wrong(void **state)
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         expect_judged(PROBLEM, "5 17\n", cases[i][0], cases[i][1]);
+    expect_judged(PROBLEM, "0 1\n", "3\n0 -1 0 1", "a valid path of 3 moves, but 1 is enough");
     expect_judged(PROBLEM, "0 0\n", "1\n0 0", "a valid path of 1 move, but 0 are enough");
 }
 
