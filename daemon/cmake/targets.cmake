@@ -46,3 +46,21 @@ function(judged_embed target symbol file)
     set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS ${path})
     target_sources(${target} PRIVATE ${source})
 endfunction()
+
+# judged_embed_folder(TARGET FOLDER LISTING MACRO EXTENSION...)
+#
+# Embeds the folder's files that have these extensions. TARGET can include LISTING, which has a line
+# MACRO(symbol, "path in the folder") for each.
+function(judged_embed_folder target folder listing macro)
+    list(TRANSFORM ARGN PREPEND ${folder}/*. OUTPUT_VARIABLE patterns)
+    file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/${folder}
+         ${patterns})
+    set(lines "")
+    foreach(file ${files})
+        string(MAKE_C_IDENTIFIER ${folder}_${file} symbol)
+        judged_embed(${target} ${symbol} ${folder}/${file})
+        string(APPEND lines "${macro}(${symbol}, \"${file}\")\n")
+    endforeach()
+    file(CONFIGURE OUTPUT ${listing} CONTENT "${lines}")
+    target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()

@@ -198,6 +198,14 @@ def it_comes_back_after_sigkill():
     assert unit("MainPID") not in (pid, "0")
 
 
+def a_removed_queue_comes_back():
+    sh(f"rm -r {QUEUE}")
+    wait_until((QUEUE / "AC").is_dir)
+    wait_until(lambda: unit("ActiveState") == "active")
+    sh(f"cp probe {QUEUE}/AC/new-queue", "alice")
+    expect("new-queue", "AC", "alice")
+
+
 def sources_are_compiled_under_the_unit():
     for name, text in SOURCES.items():
         Path("/home/alice", name).write_text(text)
@@ -252,6 +260,7 @@ CHECKS = [
     the_journal_has_verdicts_with_fields,
     a_bad_config_leaves_the_old_one_in_force,
     it_comes_back_after_sigkill,
+    a_removed_queue_comes_back,
     sources_are_compiled_under_the_unit,
     the_pages_are_served,
     logs_rotate,
