@@ -1,0 +1,207 @@
+"""Workers, the broker and the daemon fail in the middle of a job."""
+
+import os
+import shutil
+import signal
+import subprocess
+
+import pytest
+from harness import PATIENCE, SUM_PROBLEM, wait_until
+from remote_site import children, cluster_fixture, held_fixture  # noqa: F401
+
+MORE_THAN_THE_DELIVERY_LIMIT = 6
+
+
+def only_record(site):
+    """Stops the daemon first, so that a second record would show."""
+    site.wait_records(1)
+    site.stop()
+    [record] = site.records()
+    return record["verdict"], record["worker"]
+
+
+def test_a_killed_workers_job_goes_to_another(cluster, site, held):
+    cluster.start(lease="2s")
+    doomed = cluster.start_worker("doomed")
+    site.drop("patient", held)
+    orphan = doomed.wait_held()
+    heir = cluster.start_worker("heir")
+    doomed.process.kill()
+    heir.let_finish()
+    assert only_record(site) == ("AC", "heir/0")
+    wait_until(lambda: not os.path.exists(f"/proc/{orphan}/fd/0"), "the submission to die")
+
+
+def test_a_job_that_outlasts_its_lease_is_delivered_once(cluster, site, held):
+    cluster.start(lease="2s")
+    spy = cluster.connect()
+    spy.subscribe("$JS.ACK.>")
+    worker = cluster.start_worker(workers=2)
+    site.drop("patient", held)
+    renewals = [spy.receive() for _ in range(6)]
+    worker.let_finish()
+    assert {(m.subject.split(".")[4], m.data) for m in renewals} == {("1", b"+WPI")}
+    assert only_record(site)[0] == "AC"
+
+
+def test_a_worker_that_was_cut_off_does_not_count(cluster, site, held):
+    cluster.start(lease="2s")
+    spy = cluster.connect()
+    spy.subscribe("judged.result")
+    late = cluster.start_worker("late")
+    site.drop("patient", held)
+    submission = late.wait_held()
+    late.process.send_signal(signal.SIGSTOP)
+    os.kill(submission, signal.SIGSEGV)  # its result would be RTE
+    cluster.start_worker("prompt").let_finish()
+    site.wait_records(1)
+
+    spy.subscribe("$JS.ACK.>")
+    late.process.send_signal(signal.SIGCONT)
+    wait_until(lambda: b'"late/0"' in spy.receive().data, "the late result")
+    wait_until(lambda: spy.receive().data == b"+ACK", "the daemon's answer to it")
+    assert only_record(site) == ("AC", "prompt/0")
+
+
+def test_the_last_workers_jobs_return_to_the_local_slot(cluster, site, held, adder):
+    cluster.start(workers=1, lease="2s")
+    site.drop("patient", held)
+    wait_until(lambda: cluster.status()["workers"][0]["busy"], "the local slot to be taken")
+    worker = cluster.start_worker()
+    site.drop("patient", held)
+    worker.wait_held()
+    site.drop("sum", adder)
+    wait_until(lambda: cluster.status()["remote"]["published"] == 2, "a job to wait in the stream")
+    worker.process.kill()
+    wait_until(lambda: cluster.status()["waiting"] == 2, "both jobs to be taken back")
+    assert site.records() == []
+
+
+def test_stopping_a_worker_costs_its_job_nothing(cluster, site, held):
+    cluster.start(lease="10m")
+    worker = cluster.add_worker("far")
+    site.drop("patient", held)
+    for _ in range(MORE_THAN_THE_DELIVERY_LIMIT):
+        worker.launch().wait_held()
+        worker.process.terminate()
+        assert worker.process.wait(PATIENCE) == 0
+    worker.launch().let_finish()
+    assert only_record(site) == ("AC", "far/0")
+
+
+def test_the_delivery_limit_ends_in_je(cluster, site, held, adder):
+    cluster.start(lease="4s")
+    worker = cluster.start_worker()
+    site.drop("patient", held)
+    submission = None
+    for _ in range(5):
+        submission = worker.wait_held(other_than=submission)
+        assert site.records() == []
+        [slot] = children(worker.process.pid)
+        os.kill(slot, signal.SIGKILL)
+    [record] = site.wait_records(1)
+    assert record["verdict"] == "JE"
+    assert "5 times" in record["message"] and "far: " in record["message"]
+
+    site.drop("sum", adder)
+    assert site.wait_records(2)[1]["verdict"] == "AC"
+
+
+def test_a_restarted_daemon_gets_one_result(cluster, site, held):
+    cluster.start(lease="2s")
+    worker = cluster.start_worker()
+    site.drop("patient", held)
+    submission = worker.wait_held()
+    site.daemon.kill()
+    site.daemon.wait()
+    site.start()
+    os.kill(submission, signal.SIGSEGV)  # the earlier attempt ends in RTE
+    os.kill(worker.wait_held(other_than=submission), signal.SIGWINCH)
+    assert only_record(site) == ("AC", "far/0")
+
+
+def test_local_slots_go_on_while_the_broker_is_down(cluster, site, adder):
+    cluster.configure(workers=1)
+    site.start()
+    site.drop("sum", adder)
+    assert site.wait_records(1)[0]["verdict"] == "AC"
+    cluster.wait_status(lambda remote: "cannot connect" in remote["error"], "the reason")
+
+    cluster.broker.start()
+    cluster.wait_status(lambda remote: remote["connected"], "the daemon to connect")
+    cluster.broker.process.send_signal(signal.SIGSTOP)
+    site.drop("sum", adder)
+    assert site.wait_records(2)[1]["verdict"] == "AC"
+    site.stop()
+
+
+@pytest.mark.parametrize("wipe", [False, True], ids=["restarts", "loses its data"])
+def test_a_failing_broker_is_not_held_against_a_job(cluster, site, held, adder, wipe):
+    cluster.start(lease="1s")
+    worker = cluster.start_worker()
+    site.drop("patient", held)
+    worker.wait_held()
+    site.drop("sum", adder)
+    for count in range(2, 2 + MORE_THAN_THE_DELIVERY_LIMIT):
+        cluster.broker.kill()
+        if wipe:
+            shutil.rmtree(cluster.broker.store)
+        cluster.broker.start()
+        worker.wait_log("connected to the broker", count)
+
+    worker.finish_all(lambda: len(site.records()) == 2)
+    site.stop()
+    assert [record["verdict"] for record in site.records()] == ["AC", "AC"]
+
+
+def test_a_stream_that_is_deleted_is_made_again(cluster, site, adder):
+    cluster.start(lease="2s")
+    cluster.start_worker()
+    assert cluster.connect().request("$JS.API.STREAM.DELETE.judged").fields["success"]
+    site.drop("sum", adder)
+    assert only_record(site) == ("AC", "far/0")
+
+
+def test_a_damaged_file_is_never_graded(cluster, site, adder, cc):
+    cluster.start(lease="2s")
+    site.drop("sum", adder)
+    wait_until(lambda: cluster.status()["waiting"] == 1, "the drop to be stored")
+    [stored] = [path for path in (site.state / "files").rglob("*") if path.is_file()]
+    stored.chmod(0o755)
+    stored.write_bytes(cc("int main(void) { return 1; }").read_bytes())
+
+    worker = cluster.start_worker()
+    worker.wait_log("does not match its SHA-256", MORE_THAN_THE_DELIVERY_LIMIT)
+    stored.write_bytes(adder.read_bytes())
+    assert only_record(site) == ("AC", "far/0")
+
+
+def test_a_file_that_the_daemon_has_lost_ends_in_je(cluster, site, adder):
+    cluster.start(lease="1s")
+    site.drop("sum", adder)
+    wait_until(lambda: cluster.status()["waiting"] == 1, "the drop to be stored")
+    shutil.rmtree(site.state / "files")
+    cluster.start_worker()
+    assert only_record(site)[0] == "JE"
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="mounting a small file system needs root")
+def test_a_workers_full_disk_is_no_verdict(cluster, site, adder):
+    site.add_problem("bulky", SUM_PROBLEM, {"ballast": b"x" * (2 << 20)})
+    cluster.start(lease="1s")
+    cramped = cluster.add_worker("cramped")
+    cramped.state.mkdir()
+    script = 'mount -t tmpfs -o size=1m,mode=755 tmpfs "$0" && exec "$@"'
+    command = ["unshare", "--mount", "sh", "-c", script, cramped.state]
+    with open(cramped.folder / "judge-worker.out", "wb") as out:
+        cramped.process = subprocess.Popen(command + cramped.command("judge-worker"), stderr=out)
+    cramped.processes.append(cramped.process)
+
+    site.drop("bulky", adder)
+    cramped.wait_log("No space left on device; pausing", 2)
+    cluster.wait_status(
+        lambda remote: any("No space" in w.get("paused", "") for w in remote["workers"]),
+        "the status to show the pause",
+    )
+    cluster.start_worker("roomy")
+    assert only_record(site) == ("AC", "roomy/0")
