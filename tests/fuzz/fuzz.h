@@ -1,0 +1,23 @@
+/* The fuzz targets. Beyond not crashing, each asserts what its parser promises. They run in an
+ * empty folder of their own. */
+#pragma once
+
+#include <assert.h>
+#include <glib.h>
+
+typedef void fuzz_target(const char *data, size_t size);
+
+fuzz_target fuzz_config, fuzz_problem, fuzz_manifest, fuzz_zip;
+fuzz_target fuzz_checker, fuzz_source, fuzz_executable, fuzz_text;
+fuzz_target fuzz_frame, fuzz_result, fuzz_upload;
+fuzz_target fuzz_web, fuzz_statement;
+
+/* Writes a file, and the folders that it is in, if that is possible. */
+void fuzz_put(const char *path, const char *data, size_t size);
+void fuzz_remove(const char *path);
+
+/* The shipped languages. */
+const struct language_set *fuzz_languages(void);
+
+/* Asserts that it is UTF-8 with no control character, as a log line or a terminal needs. */
+void fuzz_assert_line(const char *text);

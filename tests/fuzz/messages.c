@@ -1,0 +1,88 @@
+/* What comes from slots, clients and remote workers. */
+#include "base/units.h"
+#include "format/frame.h"
+#include "format/job_json.h"
+#include "format/record.h"
+#include "fuzz.h"
+#include "remote/result_check.h"
+#include "remote/upload.h"
+#include "store/query.h"
+
+static void decode_frames(GByteArray *received)
+{
+    struct error err;
+    for (json_t *message = NULL; frame_decode(received, &message, &err) == 0 && message;) {
+        assert(json_is_object(message) && frame_type(message));
+        struct job job;
+        if (job_json_decode(json_object_get(message, "job"), &job, &err) == 0)
+            json_decref(job_json_encode(&job));
+        struct store_filter filter;
+        if (store_filter_decode(message, &filter, &err) == 0)
+            json_decref(store_filter_encode(&filter));
+        json_decref(message);
+    }
+}
+
+/* As a stream of frames, and as the body of one. */
+void fuzz_frame(const char *data, size_t size)
+{
+    g_autoptr(GByteArray) stream = g_byte_array_new(), framed = g_byte_array_new();
+    guint32 length = GUINT32_TO_BE((guint32)size);
+    g_byte_array_append(framed, (const guint8 *)&length, sizeof length);
+    decode_frames(g_byte_array_append(framed, (const guint8 *)data, (guint)size));
+    decode_frames(g_byte_array_append(stream, (const guint8 *)data, (guint)size));
+}
+
+static void render(json_t *record)
+{
+    g_autofree char *line = record_line(record), *json = record_json(record);
+    fuzz_assert_line(line);
+    assert(!strchr(json, '\n'));
+    json_decref(record_brief(record));
+    json_decref(record_redact(record, RECORD_FOR_SUBMITTER));
+    json_t *public = record_redact(record, RECORD_FOR_PROJECTOR);
+    assert(!json_object_get(public, "stderr") && !json_object_get(public, "counterexample"));
+    json_decref(public);
+}
+
+/* As a worker's result, and as a line of verdicts.jsonl. */
+void fuzz_result(const char *data, size_t size)
+{
+    json_t *result = NULL, *record = NULL;
+    struct error err;
+    if (record_parse(data, size, &record, &err) == 0) {
+        render(record);
+        json_decref(record);
+    }
+    if (result_check_parse(data, size, &result, &err) < 0)
+        return;
+    struct submission submission = {
+        .id = 1, .problem = "p", .user = "u", .owner = "u", .file = "f"};
+    record = record_new(&submission, result, "w", 1, 0);
+    assert(g_str_equal(record_text(record, "user"), "u") && record_integer(record, "id") == 1);
+    render(record);
+    json_decref(record);
+    json_decref(result);
+}
+
+/* Broker messages, separated by |. */
+void fuzz_upload(const char *data, size_t size)
+{
+    struct upload upload = {0};
+    struct upload_budget budget = {.free_bytes = MIB, .patience_us = 2};
+    const char *end = data + size;
+    for (int64_t now_us = 0; data < end; now_us++) {
+        const char *bar = memchr(data, '|', (size_t)(end - data));
+        struct wire_message message = {0};
+        struct error err;
+        json_t *result = NULL;
+        size_t next = 0;
+        if (wire_decode(data, (size_t)((bar ? bar : end) - data), &message, &err) == 0)
+            upload_add(&upload, &budget, &message, now_us, &next, &result, &err);
+        json_decref(result);
+        wire_message_done(&message);
+        data = bar ? bar + 1 : end;
+    }
+    upload_done(&upload, &budget);
+    assert(budget.free_bytes == MIB);
+}

@@ -1,0 +1,80 @@
+/* What browsers ask for, and the statements that they are shown. */
+#include <jansson.h>
+
+#include "catalog/catalog.h"
+#include "format/config_file.h"
+#include "format/result_json.h"
+#include "fuzz.h"
+#include "model/problem.h"
+#include "store/jobs.h"
+#include "web/site.h"
+#include "web/statement.h"
+
+#define SECRET "only-the-tests-have-this"
+
+static struct site *open_site(void)
+{
+    static const char settings[] = "{queue_dir: q, problems_dir: p, state_dir: s, log_dir: l}";
+    static const char problem[] = "tests: [{input_file: 1.in, answer: " SECRET "}]";
+    fuzz_put("p/sum/problem.yaml", problem, strlen(problem));
+    fuzz_put("p/sum/1.in", SECRET, strlen(SECRET));
+    fuzz_put("p/sum/statement.md", "![](a.png)", strlen("![](a.png)"));
+    fuzz_put("p/sum/a.png", "", 0);
+
+    static struct config *config;
+    g_autoptr(Catalog) catalog = NULL;
+    cleanup_store struct store *store = NULL;
+    struct site *site = NULL;
+    struct error err;
+    assert(config_parse(settings, strlen(settings), "config.yaml", &config, &err) == 0);
+    assert(store_open(config->state_dir, &store, &err) == 0);
+    struct submission submission = {.problem = "sum", .user = "a", .owner = "a", .file = "f"};
+    json_t *refusal = result_json_ungraded(VERDICT_SE, "empty");
+    int64_t id = 0;
+    assert(store_add(store, &submission, NULL, refusal, &id, &err) == 0);
+    json_decref(refusal);
+    assert(catalog_load(config, CATALOG_PUBLISH, &catalog, &err) == 0);
+    assert(site_new(config, &site, &err) == 0);
+    return site;
+}
+
+/* A path, then a NAME=VALUE a line: libmicrohttpd has decoded them by the time they get here. */
+void fuzz_web(const char *data, size_t size)
+{
+    static struct site *site;
+    if (!site)
+        site = open_site();
+    g_autofree char *target = g_utf8_make_valid(size ? data : "", (gssize)size);
+    g_autofree char *rest = g_strdup(target);
+    g_autoptr(GHashTable) query = g_hash_table_new(g_str_hash, g_str_equal);
+    char *lines = rest;
+    struct request request = {target, strsep(&lines, "\n"), query, .staff = size % 2};
+    for (char *value; (value = strsep(&lines, "\n"));) {
+        char *name = strsep(&value, "=");
+        g_hash_table_insert(query, name, value ? value : "");
+    }
+
+    struct reply *reply = site_answer(site, &request);
+    size_t body_size = 0;
+    const char *body = g_bytes_get_data(reply->body, &body_size);
+    assert(reply->status < HTTP_INTERNAL_SERVER_ERROR);
+    assert(!reply->link || !strpbrk(reply->link, "\r\n"));
+    assert(body_size == 0 || strstr(target, SECRET) ||
+           !memmem(body, body_size, SECRET, strlen(SECRET)));
+    reply_unref(reply);
+}
+
+void fuzz_statement(const char *data, size_t size)
+{
+    fuzz_put("statement.md", data, size);
+    g_autoptr(Problem) problem = problem_new("p", ".");
+    problem->statement_path =
+        problem_own(problem, g_build_filename(problem->dir, "statement.md", NULL));
+    json_t *statement = NULL;
+    g_autoptr(GBytes) image = NULL;
+    struct error err;
+    if (statement_read(problem, &statement, &err) == 0)
+        assert(!strcasestr(json_string_value(json_object_get(statement, "html")), "<script"));
+    assert(statement_read_file(problem, "statement.md", &image, &err) < 0);
+    json_decref(statement);
+}
