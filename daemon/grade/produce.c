@@ -27,6 +27,10 @@ int produce_clean(const struct problem *problem, struct blob **blob, struct erro
     if (r < 0)
         return r;
     struct span text = blob_span(*blob);
+    /* What PowerShell's > writes. */
+    if ((*blob)->path && text.size >= 2 && memcmp(text.data, "\xff\xfe", 2) == 0)
+        return error_set(err, FAULT_PROBLEM, "%s is in UTF-16; save it as UTF-8",
+                         strrchr((*blob)->path, '/') + 1);
     if (!clean_is_needed(text))
         return 0;
 

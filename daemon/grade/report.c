@@ -4,6 +4,7 @@
 
 #include "base/fd.h"
 #include "base/text.h"
+#include "grade/scoring.h"
 #include "grade/scratch.h"
 #include "grade/usage.h"
 
@@ -18,9 +19,6 @@ enum {
     TESTLIB_EARLY_END = 8,
     FEEDBACK_BYTES = 64 * 1024,
 };
-
-/* A checker prints its score rounded, so it may come out a hair above the maximum. */
-#define SCORE_SLACK 1e-6
 
 bool report_may_accept(enum protocol protocol, const struct box_usage *usage)
 {
@@ -105,7 +103,7 @@ static int read_icpc_score(const struct session *session, const struct test *tes
     bool unbounded = required || test->score_report == SCORE_REPORT_UNBOUNDED;
     double most = !score ? 1 : unbounded ? INFINITY : test->score;
     if ((number < 0 && session->problem->scoring != SCORING_LEGACY) ||
-        number > most * (1 + SCORE_SLACK))
+        number > most * (1 + SCORING_SLACK))
         return session_blame_tool(run, err, "%s holds %g, which is not between 0 and %g", name,
                                   number, most);
     outcome->score = MIN(number, most) * (score ? 1 : test->score);
@@ -153,7 +151,7 @@ static int read_testlib_points(const struct session *session, const struct test 
     double points, full = session->problem->checker.full_points;
     if (!text || !parse_number(text, &points))
         return session_blame_tool(run, err, "exited with status 7, but gave no points");
-    if (points < 0 || points > full * (1 + SCORE_SLACK))
+    if (points < 0 || points > full * (1 + SCORING_SLACK))
         return session_blame_tool(run, err, "it gave %g points, but full_points is %g", points,
                                   full);
 

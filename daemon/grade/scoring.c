@@ -1,5 +1,7 @@
 #include "grade/scoring.h"
 
+#include "grade/fault.h"
+
 struct walk {
     const struct problem *problem;
     scoring_judge *judge;
@@ -71,6 +73,17 @@ static struct mark conclude(const struct walk *walk, const struct test_group *gr
     return mark;
 }
 
+static int check_range(const struct problem *problem, const struct test_group *group, double score,
+                       struct error *err)
+{
+    /* Where the lowest score wins, max_score is only what passing every test gives. */
+    if (problem->scoring == SCORING_NONE || problem->minimize || group->unscored ||
+        score <= MAX(group->max_score, 0) * (1 + SCORING_SLACK))
+        return 0;
+    return error_set(err, FAULT_PROBLEM, "the score of %s comes to %g, but its maximum is %g",
+                     group->parent ? group->name : "the problem", score, group->max_score);
+}
+
 static const struct mark *unmet_requirement(const struct walk *walk, const struct test_group *group)
 {
     for (guint i = 0; i < group->require_pass->len; i++) {
@@ -131,7 +144,7 @@ static int walk_group(struct walk *walk, const struct test_group *group, struct 
             count_score(&tally, mark.score);
     }
     walk->marks[group->index] = conclude(walk, group, &tally);
-    return 0;
+    return check_range(walk->problem, group, walk->marks[group->index].score, err);
 }
 
 int scoring_walk(const struct problem *problem, scoring_judge *judge, void *data,

@@ -5,6 +5,9 @@
 #include "model/problem.h"
 #include "model/verdict.h"
 
+/* Scores are printed rounded and added up from fractions, so they may be off by this share. */
+#define SCORING_SLACK 1e-6
+
 /* How a test or a group came out. */
 struct mark {
     bool reached; /* false for a group that was skipped */

@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-/* Sums of fractions of a group's points are not exact. */
-#define SCORE_SLACK 1e-6
-
 static bool has(unsigned verdicts, enum verdict verdict)
 {
     return verdicts & (1U << verdict);
@@ -90,7 +87,7 @@ static char *score_breach(const struct expectation *expectation, const struct pr
 {
     const struct test_group *group = expectation->group ? expectation->group : problem->root;
     double score = marks[group->index].score;
-    double slack = SCORE_SLACK * (1 + fabs(score));
+    double slack = SCORING_SLACK * (1 + fabs(score));
     if (expectation->partial && !problem->minimize && score + slack >= group->max_score)
         return g_strdup_printf("%s expects less than the full score, but it gets %g",
                                expectation->origin, score);

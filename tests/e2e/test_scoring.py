@@ -77,6 +77,13 @@ def test_a_legacy_package_follows_its_grader_flags(site, cc, flags, words, verdi
     assert (record["verdict"], record["score"]) == (verdict, score)
 
 
+def test_a_score_above_its_range_is_je(site, cc):
+    files = {"data/testdata.yaml": {"range": "0 1", "accept_score": 5}, ".timelimit": "5"}
+    add_package(site, {"type": "scoring"}, files | files_for({"secret": "yes"}))
+    verdict, message = outcome(site.grade("p", cc(PARROT)))
+    assert (verdict, message) == ("JE", "the score of secret comes to 5, but its maximum is 1")
+
+
 def test_a_test_brings_its_own_arguments_and_files(site, cc):
     files = {
         "data/secret/1": ("", "one"),

@@ -35,6 +35,12 @@ def test_a_program_reads_the_same_from_any_spelling_of_a_file(site, cc):
     assert outcome(site.grade("p", cc(HEX))) == ("AC", "passed 8 tests")
 
 
+def test_a_file_in_utf16_is_refused_rather_than_failing_everyone(site, cc):
+    add_problem(site, {"1.in": "7", "1.ans": "7\n".encode("utf-16")}, tests=[{"glob": "*.in"}])
+    verdict, message = outcome(site.grade("p", cc(CAT)))
+    assert (verdict, message) == ("JE", "test 1: 1.ans is in UTF-16; save it as UTF-8")
+
+
 def test_large_files_are_compared_to_their_last_token(site, cc):
     text = b"1234567\n" * (1 << 20)
     files = {"a.in": text, "a.ans": text, "b.in": text + b"1\n", "b.ans": text + b"2\n"}
