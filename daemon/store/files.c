@@ -94,8 +94,19 @@ static void part_done(struct part *part)
 }
 #define cleanup_part __attribute__((cleanup(part_done)))
 
+/* The folder may have been removed to make room. Other threads go on using the same descriptor. */
+static void restore_folder(const struct store *store)
+{
+    if (mkdir(store->files_dir, STORE_FOLDER_MODE) < 0)
+        return;
+    cleanup_close int fd = open(store->files_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd >= 0)
+        dup3(fd, store->files_fd, O_CLOEXEC);
+}
+
 static struct part part_create(const struct store *store)
 {
+    restore_folder(store);
     char *path = g_build_filename(store->files_dir, PART_PREFIX "XXXXXX", NULL);
     return (struct part){path, mkostemp(path, O_CLOEXEC)};
 }
@@ -214,6 +225,7 @@ static int remove_unneeded(struct store *store, GHashTable *names, struct error 
 
 int store_files_expire(struct store *store, int64_t before_us, struct error *err)
 {
+    restore_folder(store);
     if (!store->expiry_walk && !(store->expiry_walk = opendir(store->files_dir)))
         return error_errno(err, "cannot list %s", store->files_dir);
 

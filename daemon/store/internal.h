@@ -7,6 +7,10 @@
 #include "store/jobs.h"
 #include "store/turns.h"
 
+enum {
+    STORE_FOLDER_MODE = 0750
+};
+
 /* How far the committed changes reach. */
 struct progress {
     int64_t changes; /* that store_sync must make durable */

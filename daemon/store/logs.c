@@ -197,7 +197,7 @@ int store_logs_open(struct store *store, const char *log_dir, struct store_logs 
     *logs = (struct store_logs){
         store,
         {{.name = "verdicts.log", .fd = -1}, {.name = "verdicts.jsonl", .fd = -1, .json = true}}};
-    int r = file_make_folders(log_dir, 0750, err);
+    int r = file_make_folders(log_dir, STORE_FOLDER_MODE, err);
     for (int i = 0; r >= 0 && i < LOG_COUNT; i++) {
         r = open_file(log_dir, &logs->logs[i], err);
         if (r >= 0)
@@ -271,7 +271,7 @@ int store_logs_reopen(struct store_logs *logs, const char *log_dir, struct error
     /* On a full disk, letting go of a deleted log may be what makes room. */
     int r = store_logs_settle(logs, err);
     if (r >= 0 || error_is_disk_full(err))
-        r = file_make_folders(log_dir, 0750, err);
+        r = file_make_folders(log_dir, STORE_FOLDER_MODE, err);
     for (int i = 0; r >= 0 && i < LOG_COUNT; i++) {
         struct log fresh = logs->logs[i];
         fresh.settled = -1;

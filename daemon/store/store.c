@@ -41,7 +41,7 @@ int store_open(const char *state_dir, struct store **ret_store, struct error *er
 {
     cleanup_store struct store *store = store_new(state_dir);
     g_autofree char *path = g_build_filename(state_dir, "judged.db", NULL);
-    int r = file_make_folders(store->files_dir, 0750, err);
+    int r = file_make_folders(store->files_dir, STORE_FOLDER_MODE, err);
     if (r >= 0)
         r = db_init(&store->db, path, true, err);
     if (r >= 0)
@@ -66,6 +66,9 @@ int store_open_reader(const char *state_dir, struct store **ret_store, struct er
     int r = db_init(&store->db, path, false, err);
     if (r >= 0)
         r = schema_check(&store->db, err);
+    g_autofree char *wal = g_strconcat(path, "-wal", NULL);
+    if (r == -EIO && access(wal, F_OK) < 0)
+        return error_wrap(err, "%s is missing; start judged once to put it back", wal);
     if (r < 0)
         return r;
     *ret_store = g_steal_pointer(&store);

@@ -299,3 +299,5 @@ def test_staff_need_only_read_access(site, as_nobody):
     assert lines_of_json(site.ctl("log", "--json", **as_nobody)) == records
     assert site.ctl("show", "1", "--file", **as_nobody).stdout == "made up\n"
     assert "early" in site.ctl("standings", **as_nobody).stdout
+    (site.state / "judged.db-wal").unlink()
+    assert "start judged" in site.ctl("log", status=2, **as_nobody).stderr

@@ -176,14 +176,15 @@ static void print_tests(const json_t *tests, bool all_tests)
     }
 }
 
-static void print_example(const char *heading, const json_t *example)
+static void print_example(const char *heading, const json_t *example, const char *reason)
 {
     if (!example)
         return;
     output_block(heading, optional_text(example, "input"));
     output_block("A right answer", optional_text(example, "expected"));
     output_block("The program's output", optional_text(example, "output"));
-    output_block("Why it fails", optional_text(example, "message"));
+    if (!g_str_has_prefix(reason, record_text(example, "message")))
+        output_block("Why it fails", optional_text(example, "message"));
 }
 
 void report_record(const json_t *record, bool all_tests)
@@ -196,8 +197,9 @@ void report_record(const json_t *record, bool all_tests)
         output_block("Compiler output", record_text(record, "compile_output"));
     if (*record_text(record, "stderr"))
         output_block("Standard error", record_text(record, "stderr"));
-    print_example("Input of the failed test", json_object_get(record, "failed_test"));
-    print_example("Counterexample", json_object_get(record, "counterexample"));
+    const char *reason = record_text(record, "message");
+    print_example("Input of the failed test", json_object_get(record, "failed_test"), reason);
+    print_example("Counterexample", json_object_get(record, "counterexample"), reason);
 }
 
 int report_exit_status(const json_t *record)

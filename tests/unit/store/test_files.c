@@ -50,6 +50,15 @@ TEST(small_and_large_files_are_kept_once_under_their_hash)
     assert_int_equal(store_file_open(fx.store, "../judged.db", &fd, &fx.err), -ENOENT);
 }
 
+TEST(a_removed_folder_comes_back)
+{
+    g_autofree char *folder = g_build_filename(fx.state_dir, "files", NULL);
+    ok(file_remove_tree(folder, &fx.err));
+    add("a", "p", "c");
+    ok(store_sync(fx.store, &fx.err));
+    assert_true(is_kept("a"));
+}
+
 static void make_old(const char *path)
 {
     assert_int_equal(utimensat(AT_FDCWD, path, (struct timespec[]){{1, 0}, {1, 0}}, 0), 0);
@@ -95,6 +104,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(small_and_large_files_are_kept_once_under_their_hash),
+        FIXTURE_TEST(a_removed_folder_comes_back),
         FIXTURE_TEST(files_expire_unless_they_are_recent_or_needed),
         FIXTURE_TEST(expiry_goes_in_steps_and_takes_abandoned_copies),
     };
