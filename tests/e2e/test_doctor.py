@@ -85,7 +85,7 @@ def test_it_runs_each_language_and_a_missing_one_is_only_a_note(site):
     # The other shipped ones are hidden to save time; their examples have a test of their own.
     absent = {"needs": ["/nonexistent"]}
     languages = dict.fromkeys(("cpp", "java", "python3", "javascript", "go", "rust"), absent)
-    shell = {"extensions": [".sh"], "run": ["/bin/sh", "{main}"]}
+    shell = {"extensions": [".sh"], "run": ["/bin/sh", "/program/{entry}"]}
     languages["shell"] = {**shell, "example": "read a b; echo $((a + b))"}
     languages["untried"] = {**shell, "extensions": [".dash"]}
     site.configure(languages=languages)

@@ -97,6 +97,9 @@ def test_staff_get_the_logs_records_with_filters_and_paging(site, adder, cc):
 def test_the_default_view_gives_nothing_away(site, cc):
     site.add_problem("hidden", HIDDEN_PROBLEM, {"statement.md": "Guess."})
     site.add_problem("broken", "tests: SECRET-typo")
+    web = Web(site)
+    assert "SECRET-typo" in web.get("/api/problems/broken", TOKEN)["error"]
+    assert web.get("/api/problems/broken").keys() == {"format", "id", "title", "broken"}
     site.start()
     grade_in_order(
         site,
@@ -105,7 +108,6 @@ def test_the_default_view_gives_nothing_away(site, cc):
         ("hidden", "text", "notes.SECRET-extension", "ann"),
     )
     site.drop("broken", cc(TALKER), "SECRET-waiting", "ann")
-    web = Web(site)
     wait_until(lambda: web.ask("/api/submissions/4").status == 202, "the drop to be queued")
     wait_until(lambda: web.get("/api/queue")["jobs"], "the drop to be listed")
 
@@ -118,11 +120,11 @@ def test_the_default_view_gives_nothing_away(site, cc):
     # Staff ask first, so that a reply kept for them would show.
     staff = b"".join(web.ask(path, TOKEN).body for path in paths)
     public = b"".join(web.ask(path).body for path in paths)
-    kinds = "name input answer output stderr file source extension waiting typo"
+    kinds = "name input answer output stderr file source extension waiting"
     private = [f"SECRET-{kind}" for kind in kinds.split()]
-    private += [site.records()[0]["sha256"], site.records()[0]["worker"], str(site.folder)]
+    private += [site.records()[0]["sha256"], site.records()[0]["worker"]]
     assert [text for text in private if text.encode() not in staff] == []
-    assert [text for text in private if text.encode() in public] == []
+    assert [text for text in [*private, str(site.folder)] if text.encode() in public] == []
 
     record = web.get("/api/submissions/1")
     assert (record["verdict"], record["user"], record["total"]) == ("WA", "ann", 1)

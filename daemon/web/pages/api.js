@@ -51,7 +51,8 @@
  */
 
 const TOKEN_KEY = "judged-staff-token";
-const TIMEOUT_MS = 15000;
+const PATIENCE_MS = 15_000;
+const DOWNLOAD_PATIENCE_MS = 600_000;
 
 /** @type {Map<string, {etag: string, answer: Answer<unknown>}>} */
 const answers = new Map();
@@ -80,14 +81,15 @@ export function forgetAnswers() {
 /**
  * @param {string} path
  * @param {Record<string, string>} headers
+ * @param {number} patienceMs
  * @returns {Promise<Response>}
  */
-async function request(path, headers) {
+async function request(path, headers, patienceMs = PATIENCE_MS) {
   const token = sessionStorage.getItem(TOKEN_KEY);
   const response = await fetch(`api/${path}`, {
     cache: "no-store",
     headers: token === null ? headers : { Authorization: `Bearer ${token}`, ...headers },
-    signal: AbortSignal.timeout(TIMEOUT_MS),
+    signal: AbortSignal.timeout(patienceMs),
   });
   if (response.ok || response.status === 304) return response;
   const body = await response.json().catch(() => ({}));
@@ -121,7 +123,8 @@ export async function get(path) {
  */
 export async function download(path, name) {
   const link = document.createElement("a");
-  link.href = URL.createObjectURL(await (await request(path, {})).blob());
+  const response = await request(path, {}, DOWNLOAD_PATIENCE_MS);
+  link.href = URL.createObjectURL(await response.blob());
   link.download = name;
   link.click();
   URL.revokeObjectURL(link.href);

@@ -124,13 +124,15 @@ async function sourceSection({ id, file = "submission" }) {
 
 /** @type {(record: Entry) => Child[]} */
 function judgingSections(record) {
+  const { counterexample, failed_test } = record;
+  const alreadyShown = counterexample && counterexample.input === failed_test?.input;
   return [
-    exampleSection("Smallest failing input", record.counterexample),
+    exampleSection("Smallest failing input", counterexample),
     textSection("Compiler output", record.compile_output),
     textSection("From the checker", record.team_message),
     groupsSection(record),
     testsSection(record),
-    exampleSection("The failed test", record.failed_test),
+    !alreadyShown && exampleSection("The failed test", failed_test),
     textSection("Standard error", record.stderr),
   ];
 }

@@ -37,7 +37,7 @@ function chart(tests, { name, of, show, limit }) {
   });
 
   const viewBox = `0 0 ${Math.max(tests.length, LEAST_COLUMNS)} ${CHART_HEIGHT}`;
-  const summary = `at most ${show(peak)}${limit ? `, ${share(peak, limit)} of the limit` : ""}`;
+  const summary = `at most ${show(peak)}${limit ? `, ${share(peak, limit)} the limit` : ""}`;
   const label = `${name} per test: ${summary}`;
   return html(
     "figure",
@@ -53,8 +53,10 @@ function chart(tests, { name, of, show, limit }) {
 }
 
 /** @type {(value: number, limit: number) => string} */
-const share = (value, limit) =>
-  value < limit / 100 ? "under 1%" : `${Math.round((100 * value) / limit)}%`;
+function share(value, limit) {
+  if (value > limit) return "over";
+  return value < limit / 100 ? "under 1% of" : `${Math.floor((100 * value) / limit)}% of`;
+}
 
 /** @type {(tests: Test[], measures: Measure[]) => HTMLElement} */
 function figures(tests, measures) {
