@@ -1,6 +1,7 @@
 #include "grade/blob.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/fd.h"
@@ -90,6 +91,14 @@ struct span blob_span(const struct blob *blob)
     struct span span;
     span.data = g_bytes_get_data(blob->bytes, &span.size);
     return span;
+}
+
+void blob_give_back_window(const struct blob *blob, size_t offset)
+{
+    struct span text = blob_span(blob);
+    if ((blob->path || blob->output_fd >= 0) && text.size >= MAP_FROM_BYTES)
+        madvise((char *)text.data + offset, MIN(BLOB_WINDOW_BYTES, text.size - offset),
+                MADV_DONTNEED);
 }
 
 int blob_open(const struct blob *blob, struct box *box, int *ret_fd, struct error *err)

@@ -30,6 +30,13 @@ int blob_load(struct blob *blob, struct error *err);
 /* Of a blob that is loaded. */
 struct span blob_span(const struct blob *blob);
 
+/* Pages of a mapping count as this process's memory once they are read. Whatever reads a large
+ * blob through does so a window at a time, and gives each back; it can still be read afterwards. */
+enum {
+    BLOB_WINDOW_BYTES = 1024 * 1024,
+};
+void blob_give_back_window(const struct blob *blob, size_t offset);
+
 /* A descriptor from which one run in this box can read it. */
 int blob_open(const struct blob *blob, struct box *box, int *ret_fd, struct error *err);
 

@@ -5,30 +5,61 @@
 #include "grade/produce.h"
 #include "grade/report.h"
 
-static enum check_verdict compare(const struct problem *problem, const struct test_case *test_case,
-                                  struct span output, struct check_reason *why)
+static enum check_verdict compare(const struct problem *problem, const struct test *test,
+                                  struct span answer, struct span output, struct check_reason *why)
 {
     const struct problem_checker *checker = &problem->checker;
     struct compare_options options = {0};
-    switch (checker->kind) {
-    case CHECKER_BUILTIN:
-        return produce_builtin(problem)->check(blob_span(test_case->input), output, why);
-    case CHECKER_EXACT:
-        return compare_exact(blob_span(test_case->answer), output, why);
-    case CHECKER_FLOAT:
+    if (checker->kind == CHECKER_EXACT)
+        return compare_exact(answer, output, why);
+    if (checker->kind == CHECKER_FLOAT) {
         options.has_absolute = options.has_relative = true;
         options.absolute = checker->absolute_tolerance;
         options.relative = checker->relative_tolerance;
-        break;
-    case CHECKER_ICPC_DEFAULT:
-        if (!compare_parse_icpc_flags(test_case->test->checker_args,
-                                      problem->format == PROBLEM_FORMAT_ICPC_2025, &options, why))
-            return CHECK_JUDGE_ERROR;
-        break;
-    default:
-        break;
     }
-    return compare_tokens(&options, blob_span(test_case->answer), output, why);
+    if (checker->kind == CHECKER_ICPC_DEFAULT &&
+        !compare_parse_icpc_flags(test->checker_args, problem->format == PROBLEM_FORMAT_ICPC_2025,
+                                  &options, why))
+        return CHECK_JUDGE_ERROR;
+    return compare_tokens(&options, answer, output, why);
+}
+
+/* The offset of a blank or newline up to which two large texts are the same, or 0. */
+static size_t skip_common_start(const struct blob *answer, const struct blob *output)
+{
+    struct span a = blob_span(answer), b = blob_span(output);
+    size_t skipped = 0;
+    for (size_t offset = 0; offset + BLOB_WINDOW_BYTES <= MIN(a.size, b.size) &&
+                            memcmp(a.data + offset, b.data + offset, BLOB_WINDOW_BYTES) == 0;
+         offset += BLOB_WINDOW_BYTES) {
+        const char *blank = memrchr(a.data + offset, '\n', BLOB_WINDOW_BYTES);
+        if (blank || (blank = memrchr(a.data + offset, ' ', BLOB_WINDOW_BYTES)))
+            skipped = (size_t)(blank - a.data);
+        blob_give_back_window(answer, offset);
+        blob_give_back_window(output, offset);
+    }
+    return skipped;
+}
+
+static struct span rest(const struct blob *blob, size_t skipped)
+{
+    struct span text = blob_span(blob);
+    return (struct span){text.data + skipped, text.size - skipped};
+}
+
+static enum check_verdict check(const struct problem *problem, const struct test_case *test_case,
+                                const struct blob *output, struct check_reason *why)
+{
+    if (problem->checker.kind == CHECKER_BUILTIN)
+        return produce_builtin(problem)->check(blob_span(test_case->input), blob_span(output), why);
+    const struct test *test = test_case->test;
+    const struct blob *answer = test_case->answer;
+    size_t skipped = skip_common_start(answer, output);
+    if (skipped > 0 &&
+        compare(problem, test, rest(answer, skipped), rest(output, skipped), why) == CHECK_ACCEPTED)
+        return CHECK_ACCEPTED;
+    /* From the top, so that a reason has the right line number. */
+    return compare(problem, test, blob_span(answer), blob_span(output), why);
 }
 
 static int judge_here(const struct problem *problem, const struct test_case *test_case,
@@ -40,7 +71,7 @@ static int judge_here(const struct problem *problem, const struct test_case *tes
         return -err->code;
 
     struct check_reason why;
-    enum check_verdict verdict = compare(problem, test_case, blob_span(output), &why);
+    enum check_verdict verdict = check(problem, test_case, output, &why);
     if (verdict == CHECK_JUDGE_ERROR)
         return error_set(err, FAULT_PROBLEM, "the checker cannot judge it: %s", why.message);
     if (verdict == CHECK_WRONG)

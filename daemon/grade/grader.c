@@ -1,5 +1,6 @@
 #include "grade/grader.h"
 
+#include "base/log.h"
 #include "grade/counterexample.h"
 #include "grade/judging.h"
 
@@ -57,8 +58,10 @@ static void search(struct judging *judging)
     judging_announce(judging, JOB_SEARCHING);
     struct trial *trial = trial_after(judging);
     GBytes *start = judging->failing_input ? judging->failing_input->bytes : NULL;
-    struct error ignored;
-    counterexample_search(trial, start, budget_us, observer, &result->counterexample, &ignored);
+    struct error err;
+    if (counterexample_search(trial, start, budget_us, observer, &result->counterexample, &err) < 0)
+        log_warning("%s: the search for a counterexample failed: %s", judging->session.problem->id,
+                    err.message);
     trial_free(trial);
 }
 

@@ -19,6 +19,20 @@ const struct builtin_problem *produce_builtin(const struct problem *problem)
     return problem->checker.kind == CHECKER_BUILTIN ? builtin_find(problem->checker.builtin) : NULL;
 }
 
+static bool needs_cleaning(const struct blob *blob)
+{
+    struct span text = blob_span(blob);
+    if (text.size <= BLOB_WINDOW_BYTES || clean_skip_bom(text).size < text.size ||
+        text.data[text.size - 1] != '\n')
+        return clean_is_needed(text);
+    for (size_t offset = 0; offset < text.size; offset += BLOB_WINDOW_BYTES) {
+        if (memchr(text.data + offset, '\r', MIN(BLOB_WINDOW_BYTES, text.size - offset)))
+            return clean_is_needed(text);
+        blob_give_back_window(blob, offset);
+    }
+    return false;
+}
+
 int produce_clean(const struct problem *problem, struct blob **blob, struct error *err)
 {
     if (problem->raw_tests)
@@ -31,7 +45,7 @@ int produce_clean(const struct problem *problem, struct blob **blob, struct erro
     if ((*blob)->path && text.size >= 2 && memcmp(text.data, "\xff\xfe", 2) == 0)
         return error_set(err, FAULT_PROBLEM, "%s is in UTF-16; save it as UTF-8",
                          strrchr((*blob)->path, '/') + 1);
-    if (!clean_is_needed(text))
+    if (!needs_cleaning(*blob))
         return 0;
 
     char *buffer = g_malloc(text.size + 1);

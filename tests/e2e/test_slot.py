@@ -7,6 +7,7 @@ import signal
 import socket
 import struct
 import subprocess
+from pathlib import Path
 
 import pytest
 from grading import CAT, CLOCK, PROBE, add_problem, descendants, main_of, wait_for_handler
@@ -93,6 +94,19 @@ def test_an_input_that_is_generated_again_gets_a_new_answer(site, slot, cc):
     assert slot.grade(cc(CAT), "p")["verdict"] == "AC"
     shutil.rmtree(site.folder / "cache")
     assert slot.grade(cc(CAT), "p")["verdict"] == "AC"
+
+
+def test_large_tests_do_not_make_the_slot_large(site, slot, adder, cc):
+    def peak_kib():
+        status = Path(f"/proc/{slot.process.pid}/status").read_text()
+        return int(status.split("VmHWM:")[1].split()[0])
+
+    text = b"1234567 " * (4 << 20) + b"\n"
+    add_problem(site, {"1.in": text, "1.ans": text + b"\n"}, tests=[{"glob": "*.in"}])
+    slot.grade(adder)
+    before = peak_kib()
+    assert slot.grade(cc(CAT), "p")["verdict"] == "AC"
+    assert peak_kib() - before < 16 << 10
 
 
 def test_many_problems_leave_no_descriptors_behind(site, slot, adder):

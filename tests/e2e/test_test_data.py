@@ -47,6 +47,7 @@ def test_large_files_are_compared_to_their_last_token(site, cc):
     add_problem(site, files, tests=[{"glob": "*.in"}])
     record = site.grade("p", cc(CAT))
     assert [test["verdict"] for test in record["tests"]] == ["AC", "WA"]
+    assert f"line {(1 << 20) + 1}:" in record["message"]
     assert record["memory_kib"] < 4096 and len(json.dumps(record)) < 32768
 
 
