@@ -36,7 +36,10 @@ static int follow_link(const char *root, const char *name, struct stat *ret_st, 
     if (!target || !real_folder || lstat(target, ret_st) < 0)
         return error_errno(err, "cannot follow the link %s", name);
     if (!is_within(target, root))
-        return error_set(err, EINVAL, "the link %s leads out of the problem's folder", name);
+        return error_set(err, EINVAL,
+                         "the link %s leads out of the problem's folder; put a copy in its place "
+                         "or, if it is not needed, start its name or its folder's with a dot",
+                         name);
     if (is_within(real_folder, target))
         return error_set(err, ELOOP, "the link %s leads to a folder that it is in", name);
     return 0;

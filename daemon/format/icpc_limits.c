@@ -33,10 +33,11 @@ static int read_seconds(const struct node *node, int64_t *ret_us, struct error *
 static int read_time(const struct node *node, struct limits *limits, struct error *err)
 {
     int64_t time_us = 0;
-    int r = read_seconds(node, &time_us, err);
-    if (time_us > 0)
+    if (read_seconds(node, &time_us, err) < 0)
+        return node_expected(node, "a number of seconds up to 3600, such as 1.5", err);
+    if (node)
         limits_set_time(limits, time_us);
-    return r;
+    return 0;
 }
 
 static int read_time_rule(struct loader *loader, const struct node *map)

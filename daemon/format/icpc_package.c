@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "format/icpc_constants.h"
 
 enum {
@@ -54,7 +55,10 @@ static int take_kind(struct icpc_package *package, const struct node *place, con
         return node_error(place, err, "%s problems are not supported", word);
     if (!g_strv_contains(known, word))
         return node_unknown(place, "value", written, known, err);
+    package->pass_fail |= g_str_equal(word, "pass-fail");
     package->scoring |= g_str_equal(word, "scoring");
+    if (package->pass_fail && package->scoring)
+        return node_error(place, err, "expected either pass-fail or scoring, found both");
     package->interactive |= g_str_equal(word, "interactive");
     package->custom_validator |= g_str_equal(word, "custom");
     package->validator_scores |= g_str_equal(word, "score");
@@ -71,14 +75,30 @@ static int read_kinds(struct icpc_package *package, const struct node *node,
     return r;
 }
 
+/* Early drafts wrote {interactive: true, scoring: true}. */
+static int read_validation(struct icpc_package *package, const struct node *node)
+{
+    const char *const *known = NODE_WORDS("default", "custom", "interactive", "score");
+    if (!node_is(node, NODE_MAP))
+        return read_kinds(package, node, known);
+    int r = 0;
+    for (size_t i = 0; r == 0 && i < node_count(node); i++) {
+        const struct node *value = node_at(node, i);
+        bool is_on = false;
+        if ((r = node_as_bool(value, &is_on, package->loader->err)) == 0 && is_on)
+            r = take_kind(package, value, g_str_equal(value->key, "scoring") ? "score" : value->key,
+                          known);
+    }
+    return r;
+}
+
 static int read_type(struct icpc_package *package, const struct node *root)
 {
     struct loader *loader = package->loader;
     const struct node *validation = node_get(root, "validation");
     if (read_kinds(package, node_get(root, "type"),
                    NODE_WORDS("pass-fail", "scoring", "interactive")) < 0 ||
-        read_kinds(package, validation, NODE_WORDS("default", "custom", "interactive", "score")) <
-            0)
+        read_validation(package, validation) < 0)
         return -loader->err->code;
     if (package->validator_scores && !package->scoring)
         return node_error(validation, loader->err, "`score` needs `type: scoring`");
@@ -151,6 +171,18 @@ static int refuse_our_keys(struct loader *loader, const struct node *root)
             return node_key_error(ours[i], loader->err,
                                   "with no `tests` key this folder is an ICPC package, which has "
                                   "no such setting; add `tests: [{glob: data/*/*.in}]`");
+    }
+    return 0;
+}
+
+/* Unknown keys are only warnings, but a slip for one of these would change verdicts. */
+static int refuse_slips(struct loader *loader, const struct node *map, const char *const *keys)
+{
+    for (size_t i = 0; node_is(map, NODE_MAP) && i < node_count(map); i++) {
+        const char *meant = text_suggest(node_at(map, i)->key, keys);
+        if (meant && !node_find(map, meant))
+            return node_key_error(node_at(map, i), loader->err, "unknown key; did you mean %s?",
+                                  meant);
     }
     return 0;
 }
@@ -256,9 +288,12 @@ int icpc_package_read(struct loader *loader, const struct node *root)
 {
     struct icpc_package package = {.loader = loader,
                                    .validator_flags = problem_own_list(loader->problem, NULL)};
-    if (refuse_our_keys(loader, root) < 0 || read_metadata(&package, root) < 0 ||
-        icpc_read_domjudge(&package) < 0 || find_statement(loader) < 0 ||
-        icpc_read_validators(&package) < 0 ||
+    if (refuse_our_keys(loader, root) < 0 ||
+        refuse_slips(loader, root, NODE_WORDS("type", "validation", "validator_flags", "limits")) <
+            0 ||
+        refuse_slips(loader, node_get(root, "limits"), NODE_WORDS("time_limit", "memory")) < 0 ||
+        read_metadata(&package, root) < 0 || icpc_read_domjudge(&package) < 0 ||
+        find_statement(loader) < 0 || icpc_read_validators(&package) < 0 ||
         icpc_check_flags(loader, node_get(root, "validator_flags"), package.validator_flags) < 0 ||
         read_includes(loader) < 0 || read_data(&package) < 0 || icpc_read_submissions(loader) < 0)
         return -loader->err->code;

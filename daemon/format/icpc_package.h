@@ -6,7 +6,7 @@
 /* What problem.yaml says that the other parts need. */
 struct icpc_package {
     struct loader *loader;
-    bool scoring, interactive;
+    bool pass_fail, scoring, interactive;
     bool custom_validator, validator_scores;
     const char *const *validator_flags;
 };

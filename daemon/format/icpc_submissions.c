@@ -148,13 +148,6 @@ static int read_rule(struct loader *loader, const struct node *map, struct expec
     return read_time_use(node_get(map, "use_for_time_limit"), rule, loader->err);
 }
 
-static void warn_unmatched(struct loader *loader, const struct node *node, const char *what)
-{
-    struct error warning;
-    node_key_error(node, &warning, "this matches no %s", what);
-    g_ptr_array_add(loader->problem->warnings, g_strdup(warning.message));
-}
-
 /* Appends the rules under a pattern of tests: one for them, and one for each group's score. */
 static int read_test_rules(struct loader *loader, const struct node *node, GArray *rules)
 {
@@ -187,7 +180,7 @@ static int read_test_rules(struct loader *loader, const struct node *node, GArra
     if (any)
         g_array_append_val(rules, rule);
     else
-        warn_unmatched(loader, node, "test");
+        loader_warn_at(loader, node, "this matches no test");
     return 0;
 }
 
@@ -211,7 +204,7 @@ static int read_rules(struct loader *loader, const struct node *node, GArray *ru
         else if (g_strv_contains(NODE_WORDS(SOLUTION_KEYS), key))
             continue;
         else if (value->kind != NODE_MAP)
-            warn_unmatched(loader, value, "known key");
+            loader_warn_at(loader, value, "unknown key");
         else if (read_test_rules(loader, value, rules) < 0)
             return -loader->err->code;
     }
@@ -252,7 +245,7 @@ static int apply_entry(struct loader *loader, const struct node *node, size_t *k
             solution->program.entry_point = entry_point;
     }
     if (!any)
-        warn_unmatched(loader, node, "solution");
+        loader_warn_at(loader, node, "this matches no solution");
     return 0;
 }
 

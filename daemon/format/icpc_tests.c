@@ -195,6 +195,8 @@ int icpc_add_test(const struct icpc_package *package, const struct test_group *g
         test->args = settings.args;
     test->checker_args = settings.checker_args ? settings.checker_args : package->validator_flags;
     test->validator_args = settings.validator_args;
+    /* Here a final newline, or the lack of one, is part of the answer. */
+    loader->problem->raw_tests |= g_strv_contains(test->checker_args, "space_change_sensitive");
     if (loader_has_folder(loader, files))
         test->files_dir = loader_path(loader, files);
     return 0;

@@ -154,5 +154,8 @@ int icpc_read_validators(const struct icpc_package *package)
         problem->interactor = g_ptr_array_steal_index(programs, 0);
         problem->interactor_protocol = PROTOCOL_ICPC;
     }
+    if (loader_has_folder(loader, "static_validator"))
+        loader_warn(loader, "static_validator",
+                    "not used, as no group has a static_validation_score");
     return read_input_validators(loader);
 }

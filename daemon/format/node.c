@@ -25,14 +25,20 @@ const struct node *node_at(const struct node *node, size_t index)
     return node->children->pdata[index];
 }
 
-const struct node *node_get(const struct node *map, const char *key)
+const struct node *node_find(const struct node *map, const char *key)
 {
     for (size_t i = 0; node_is(map, NODE_MAP) && i < node_count(map); i++) {
         const struct node *value = node_at(map, i);
         if (g_ascii_strcasecmp(value->key, key) == 0)
-            return value->kind == NODE_NULL ? NULL : value;
+            return value;
     }
     return NULL;
+}
+
+const struct node *node_get(const struct node *map, const char *key)
+{
+    const struct node *value = node_find(map, key);
+    return node_is(value, NODE_NULL) ? NULL : value;
 }
 
 size_t node_item_count(const struct node *node)
@@ -172,5 +178,8 @@ int node_check_keys(const struct node *map, const char *const *keys, struct erro
 
 int node_require(const struct node *map, const char *key, struct error *err)
 {
-    return node_get(map, key) ? 0 : node_error(map, err, "expected a value for the key %s", key);
+    const struct node *value = node_find(map, key);
+    if (!value)
+        return node_error(map, err, "expected a value for the key %s", key);
+    return value->kind == NODE_NULL ? node_expected(value, "a value", err) : 0;
 }

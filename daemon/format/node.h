@@ -35,6 +35,7 @@ struct node {
     GPtrArray *children; /* struct node: a list's items or a map's values; otherwise NULL */
     const char *key;     /* its key in the parent, if that is a map */
     const struct node *parent;
+    bool folded; /* a scalar with no quotes that goes on over several lines, which YAML joins */
     const char *file;
     unsigned line, column, key_line, key_column;
 };
@@ -54,6 +55,8 @@ size_t node_count(const struct node *node);
 const struct node *node_at(const struct node *node, size_t index);
 /* NULL if map is no map, lacks the key or has nothing after it. Letter case does not matter. */
 const struct node *node_get(const struct node *map, const char *key);
+/* The same, but a null value counts. */
+const struct node *node_find(const struct node *map, const char *key);
 /* For a setting that takes one value or a list of them. */
 size_t node_item_count(const struct node *node);
 const struct node *node_item(const struct node *node, size_t index);

@@ -44,14 +44,31 @@ static yaml_mark_t mark_of_offset(const struct reader *reader, size_t offset)
     return mark;
 }
 
-static bool is_indented_with_tab(const struct reader *reader, size_t line)
+/* libyaml's messages do not name the characters that people cannot see, or that came along with a
+ * paste. The cause is often on the line before the one that it blames. */
+static int fail_for_stray_character(const struct reader *reader, size_t line)
 {
-    const char *p = reader->text, *end = p + reader->size;
-    for (; line > 0 && p < end; p++)
-        line -= *p == '\n';
-    while (p < end && *p == ' ')
-        p++;
-    return p < end && *p == '\t';
+    static const char *const causes[][2] = {
+        {"^ *\\K\\t", "found a tab; indent with spaces"},
+        {"(^|:|-) *\\K\\xc2\\xa0", "found a no-break space; type an ordinary one"},
+        {"^```", "found a Markdown fence; remove it"},
+    };
+    const char *start = reader->text, *end = start + reader->size;
+    for (size_t number = 0; number <= line && start < end; number++) {
+        const char *stop = memchr(start, '\n', (size_t)(end - start));
+        stop = stop ? stop : end;
+        for (size_t i = 0; number + 1 >= line && i < G_N_ELEMENTS(causes); i++) {
+            g_autoptr(GRegex) regex = g_regex_new(causes[i][0], G_REGEX_RAW, 0, NULL);
+            g_autoptr(GMatchInfo) match = NULL;
+            int column = 0;
+            if (g_regex_match_full(regex, start, MIN(stop - start, 256), 0, 0, &match, NULL) &&
+                g_match_info_fetch_pos(match, 0, &column, NULL))
+                return fail_at(reader, (yaml_mark_t){.line = number, .column = (size_t)column},
+                               causes[i][1]);
+        }
+        start = stop + 1;
+    }
+    return 0;
 }
 
 static int fail_syntax(const struct reader *reader)
@@ -63,8 +80,8 @@ static int fail_syntax(const struct reader *reader)
         g_string_append(message, "; expected plain text in UTF-8");
         return fail_at(reader, mark_of_offset(reader, parser->problem_offset), message->str);
     }
-    if (is_indented_with_tab(reader, parser->problem_mark.line))
-        return fail_at(reader, parser->problem_mark, "found a tab; indent with spaces");
+    if (fail_for_stray_character(reader, parser->problem_mark.line) < 0)
+        return -reader->err->code;
     if (parser->context)
         g_string_append_printf(message, " (%s from line %zu)", parser->context,
                                parser->context_mark.line + 1);
@@ -158,6 +175,8 @@ static int read_scalar(struct reader *reader, struct node *node)
                         (const char *)event->data.scalar.value))
         return 0;
     node->kind = NODE_SCALAR;
+    node->folded = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+                   event->end_mark.line > event->start_mark.line;
     return take_text(reader, &node->text);
 }
 

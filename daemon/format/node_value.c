@@ -76,7 +76,7 @@ int node_as_number(const struct node *node, double min, double max, double *ret_
     if (!is_decimal || !isfinite(value) || value < min || value > max) {
         g_autofree char *what = isinf(min) && isinf(max)
                                     ? g_strdup("a number")
-                                    : g_strdup_printf("a number from %g to %g", min, max);
+                                    : g_strdup_printf("a number from %.10g to %.10g", min, max);
         return node_expected(node, what, err);
     }
     *ret_value = value;

@@ -109,6 +109,19 @@ void loader_warn(struct loader *loader, const char *name, const char *format, ..
     va_end(args);
 }
 
+void loader_warn_at(struct loader *loader, const struct node *node, const char *format, ...)
+{
+    if (loader->problem->warnings->len >= MAX_WARNINGS)
+        return;
+    va_list args;
+    va_start(args, format);
+    g_autofree char *cause = g_strdup_vprintf(format, args);
+    va_end(args);
+    struct error warning;
+    node_key_error(node, &warning, "%s", cause);
+    g_ptr_array_add(loader->problem->warnings, g_strdup(warning.message));
+}
+
 int loader_as_text(struct loader *loader, const struct node *node, const char **ret_text)
 {
     char *text = NULL;

@@ -44,6 +44,10 @@ int loader_fail(struct loader *loader, const char *name, const char *format, ...
 void loader_warn(struct loader *loader, const char *name, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* About a key of a YAML file. */
+void loader_warn_at(struct loader *loader, const struct node *node, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
 enum loader_want {
     LOADER_FILE = 1,
     LOADER_FOLDER = 2,

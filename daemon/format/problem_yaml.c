@@ -92,6 +92,9 @@ static int read_limits(struct loader *loader, const struct node *map)
             0 ||
         node_as_size(node_get(map, "source"), 1, GIB, &problem->source_bytes, err) < 0)
         return -err->code;
+    if (limits->wall_us < limits->cpu_us)
+        loader_warn_at(loader, node_get(map, "wall"),
+                       "it is less than the time limit, so it takes that one's place");
     return loader_check_memory(loader, memory);
 }
 
@@ -211,8 +214,9 @@ int problem_yaml_read(struct loader *loader, const struct node *root)
         read_language_files(loader, node_get(root, "drivers"), LOADER_FILE, problem->drivers) < 0 ||
         read_language_files(loader, node_get(root, "include"), LOADER_FOLDER, problem->includes) <
             0 ||
-        read_feedback(loader, root) < 0 || node_require(root, "tests", loader->err) < 0 ||
-        problem_yaml_read_tests(loader, node_get(root, "tests"), checker_args) < 0)
+        node_require(root, "tests", loader->err) < 0 ||
+        problem_yaml_read_tests(loader, node_get(root, "tests"), checker_args) < 0 ||
+        read_feedback(loader, root) < 0)
         return -loader->err->code;
     return read_solutions(loader);
 }

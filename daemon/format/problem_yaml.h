@@ -12,5 +12,9 @@ int problem_yaml_language(struct loader *loader, const struct node *place, const
 int problem_yaml_read_programs(struct loader *loader, const struct node *root,
                                const char *const **ret_checker_args);
 
+/* The generator that node names. A path that is no generator's name becomes one. */
+int problem_yaml_find_generator(struct loader *loader, const struct node *node,
+                                const struct generator **ret_generator);
+
 int problem_yaml_read_tests(struct loader *loader, const struct node *list,
                             const char *const *checker_args);

@@ -286,6 +286,30 @@ static int read_generators(struct loader *loader, const struct node *map)
     return r;
 }
 
+int problem_yaml_find_generator(struct loader *loader, const struct node *node,
+                                const struct generator **ret_generator)
+{
+    const GPtrArray *generators = loader->problem->generators;
+    g_autofree char *name = NULL;
+    int r = node_as_string(node, &name, loader->err);
+    if (r < 0)
+        return r;
+    g_autofree const char **names = g_new0(const char *, generators->len + 1);
+    for (guint i = 0; i < generators->len; i++) {
+        const struct generator *generator = generators->pdata[i];
+        names[i] = generator->name;
+        if (g_ascii_strcasecmp(name, generator->name) == 0) {
+            *ret_generator = generator;
+            return 0;
+        }
+    }
+    if (!strpbrk(name, "./") || generators->len >= MAX_PROGRAMS)
+        return node_unknown(node, "generator", name, names, loader->err);
+    struct generator *generator = add_generator(loader->problem, name);
+    *ret_generator = generator;
+    return read_program(loader, node, &generator->program);
+}
+
 int problem_yaml_read_programs(struct loader *loader, const struct node *root,
                                const char *const **ret_checker_args)
 {

@@ -82,12 +82,17 @@ static int add_test(struct reader *reader, const struct node *entry, const struc
 static int read_data(struct reader *reader, const struct node *entry, const char *key,
                      const char *file_key, struct test_data *ret_data)
 {
-    const struct node *text = node_get(entry, key), *file = node_get(entry, file_key);
+    const struct node *text = node_find(entry, key), *file = node_get(entry, file_key);
     if (text && file)
         return node_key_error(file, reader->err, "expected either %s or %s, found both", key,
                               file_key);
     if (text && text->kind != NODE_SCALAR)
-        return node_expected(text, "text (in quotes if it starts with [ or {)", reader->err);
+        return node_expected(
+            text, "text (in quotes if it is empty, null or ~, or starts with [ or {)", reader->err);
+    if (text && text->folded)
+        loader_warn_at(reader->loader, text,
+                       "YAML joins these lines into one; write `%s: |` and indent them below it",
+                       key);
     if (text) {
         bool is_ended = !*text->text || g_str_has_suffix(text->text, "\n");
         char *ended = g_strconcat(text->text, is_ended ? "" : "\n", NULL);
@@ -127,6 +132,21 @@ static int compare_naturally(const void *a, const void *b)
     return strverscmp(*(char *const *)a, *(char *const *)b);
 }
 
+/* An answer with no input is the trace of a test that was lost, say to a name like 2.in.txt. */
+static void warn_if_orphan(struct loader *loader, const char *folder, const char *base,
+                           const char *pattern)
+{
+    if (!g_str_has_suffix(base, ".ans") && !g_str_has_suffix(base, ".out"))
+        return;
+    g_autofree char *stem = without_extension(base);
+    g_autofree char *input = g_strconcat(stem, ".in", NULL);
+    g_autofree char *lower = g_strconcat(folder, "/", input, NULL);
+    g_autofree char *upper = g_strconcat(folder, "/", stem, ".IN", NULL);
+    if (fnmatch(pattern, input, FNM_CASEFOLD) == 0 && !loader_has_file(loader, lower) &&
+        !loader_has_file(loader, upper))
+        loader_warn(loader, loader_join(loader, folder, base), "ignored, as there is no %s", input);
+}
+
 static bool is_input_file(const struct loader *loader, const char *name)
 {
     const char *dot = strrchr(name, '.');
@@ -142,6 +162,8 @@ static int expand(struct loader *loader, const char *folder, char *const *parts,
         return r;
     g_ptr_array_sort(names, compare_naturally);
     for (guint i = 0; r == 0 && i < names->len; i++) {
+        if (!parts[1])
+            warn_if_orphan(loader, folder, names->pdata[i], parts[0]);
         if (fnmatch(parts[0], names->pdata[i], FNM_CASEFOLD) != 0)
             continue;
         g_autofree char *name = g_build_filename(folder, names->pdata[i], NULL);
@@ -193,20 +215,10 @@ static int find_generator(struct reader *reader, const struct node *entry,
                           const struct generator **ret_generator)
 {
     const struct node *name = node_get(entry, "generate"), *args = node_get(entry, "args");
-    const GPtrArray *generators = reader->problem->generators;
-    g_autofree const char **names = g_new0(const char *, generators->len + 1);
-    for (guint i = 0; i < generators->len; i++)
-        names[i] = ((const struct generator *)generators->pdata[i])->name;
-    int index = 0;
-    if (generators->len == 0)
-        return node_error(name, reader->err,
-                          "there are no generators; name one under `generators`");
-    if (node_as_choice(name, names, &index, reader->err) < 0)
-        return name->kind == NODE_SCALAR
-                   ? node_unknown(name, "generator", name->text, names, reader->err)
-                   : -reader->err->code;
-
-    const struct generator *generator = *ret_generator = generators->pdata[index];
+    int r = problem_yaml_find_generator(reader->loader, name, ret_generator);
+    if (r < 0)
+        return r;
+    const struct generator *generator = *ret_generator;
     if (!args)
         return 0;
     if (!generator->program)
@@ -227,14 +239,14 @@ static int read_generated(struct reader *reader, const struct node *entry,
         node_as_integer(node_get(entry, "seed"), 0, INT64_MAX, &seed, reader->err) < 0 ||
         read_name(reader, node_get(entry, "name"), &stem) < 0)
         return -reader->err->code;
+    g_autofree char *usual_stem = without_extension(generator->name);
     int r = 0;
     for (int64_t i = 0; r == 0 && i < count; i++) {
         struct test_data data[2] = {{.kind = TEST_DATA_GENERATED,
                                      .generator = generator,
                                      .seed = (uint64_t)seed + (uint64_t)i}};
-        g_autofree char *name = stem && count == 1
-                                    ? g_strdup(stem)
-                                    : numbered_name(reader, stem ? stem : generator->name);
+        g_autofree char *name =
+            stem && count == 1 ? g_strdup(stem) : numbered_name(reader, stem ? stem : usual_stem);
         r = add_test(reader, entry, group, name, data);
     }
     return r;
@@ -330,7 +342,8 @@ static int read_entry(struct reader *reader, const struct node *entry,
         {"input_file", single, read_single},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        if (node_get(entry, kinds[i].key)) {
+        if (node_get(entry, kinds[i].key) ||
+            (kinds[i].keys == single && node_find(entry, "input"))) {
             int r = node_check_keys(entry, kinds[i].keys, reader->err);
             return r < 0 ? r : kinds[i].read(reader, entry, group);
         }

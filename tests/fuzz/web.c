@@ -31,7 +31,7 @@ static struct site *open_site(void)
     struct submission submission = {.problem = "sum", .user = "a", .owner = "a", .file = "f"};
     json_t *refusal = result_json_ungraded(VERDICT_SE, "empty");
     int64_t id = 0;
-    assert(store_add(store, &submission, NULL, refusal, &id, &err) == 0);
+    assert(store_add(store, &submission, NULL, refusal, &id, &err) >= 0);
     json_decref(refusal);
     assert(catalog_load(config, CATALOG_PUBLISH, &catalog, &err) == 0);
     assert(site_new(config, &site, &err) == 0);

@@ -39,6 +39,10 @@ static void tests_and_a_time_limit_are_enough(void **state G_GNUC_UNUSED)
     assert_int_equal(problem->limits.memory_bytes, 2 * GIB);
     assert_warned(problem, "data/secret/my test.in: ignored");
     assert_warned(problem, "data/secret/lost.ans: ignored");
+
+    folder_put("p/problem.yaml", "validator_flags: space_change_sensitive");
+    g_autoptr(Problem) sensitive = load();
+    assert_true(sensitive->raw_tests && !problem->raw_tests);
 }
 
 static void the_time_limit_has_four_sources(void **state G_GNUC_UNUSED)
@@ -229,6 +233,11 @@ static void refuses_by_name_what_would_change_a_verdict(void **state G_GNUC_UNUS
         {"", "domjudge-problem.ini", "special_compare=float", "special_compare names a program"},
         {"", "data/secret/2.in", "", "its answer, data/secret/2.ans, is missing"},
         {"", ".timelimit", "1,5", "shown/.timelimit:1:1: expected a number"},
+        {"validaton: custom", "x", "", "validaton: unknown key; did you mean validation?"},
+        {"limits: {timelimit: 1}", "x", "", "did you mean time_limit?"},
+        {MODERN "type: [pass-fail, scoring]", "x", "", "found both"},
+        {"validation: {interactive: false, multipass: true}", "x", "",
+         "multipass problems are not"},
         {"checker: exact", "x", "", "with no `tests` key this folder is an ICPC package"},
         {MODERN "languages: [ada]", "x", "", "none of these languages is configured"},
         {MODERN, "submissions/submissions.yaml", "a/**: {}", "with only * and {a,b}"},

@@ -32,6 +32,8 @@ static void refuses_what_libyaml_lets_through(void **state G_GNUC_UNUSED)
         {"[a]: 1", "f:1:1: expected a plain key"},
         {"a:\n\tb: 1", "f:2:1: found a tab; indent with spaces"},
         {"a: 1\nb: caf\xe9 x", "f:2:8: invalid trailing UTF-8 octet; expected plain text in UTF-8"},
+        {"a:\xc2\xa0x\nb: 1", "f:1:3: found a no-break space"},
+        {"```yaml\na: 1", "f:1:1: found a Markdown fence"},
         {"title: Part 1: sums", "put quotes around a value"},
         {"a: [1, 2\nb: 3", "flow sequence from line 1"},
     };

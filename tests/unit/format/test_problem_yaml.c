@@ -81,6 +81,10 @@ static void generated_tests_count_up_from_the_seed(void **state G_GNUC_UNUSED)
     assert_int_equal(problem->generators->len, 2);
     assert_int_equal(problem->validators->len, 1);
     assert_int_equal(problem->counterexample_us, 500 * MILLISECOND_US);
+
+    g_autoptr(Problem) by_path = load_yaml("reference: gen.py\ntests: [&g {generate: gen.py}, *g]");
+    assert_test_names(by_path, "gen-1 gen-2");
+    assert_int_equal(by_path->generators->len, 1);
 }
 
 static void reads_each_kind_of_checker(void **state G_GNUC_UNUSED)
@@ -138,6 +142,19 @@ static void solutions_are_filed_by_verdict(void **state G_GNUC_UNUSED)
     assert_warned(problem, "shown/solutions/acepted: ignored");
 }
 
+static void warns_of_what_is_legal_but_hardly_meant(void **state G_GNUC_UNUSED)
+{
+    for (const char *const *file = NODE_WORDS("p/1.in", "p/1.ans", "p/2.in.txt", "p/2.ans"); *file;
+         file++)
+        folder_put(*file, "");
+    g_autoptr(Problem) problem =
+        load_yaml("limits: {wall: 1s}\ntests:\n- glob: '*.in'\n- answer: 1\n  input: 2\n    3 4");
+    assert_int_equal(problem->warnings->len, 3);
+    assert_warned(problem, "limits.wall: it is less than the time limit");
+    assert_warned(problem, "shown/2.ans: ignored, as there is no 2.in");
+    assert_warned(problem, "tests[2].input: YAML joins these lines into one");
+}
+
 static void too_little_memory_for_a_language(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Problem) problem = load_yaml(ONE_TEST "limits: {memory: 8MiB}");
@@ -170,13 +187,16 @@ static void refuses_on_loading_what_would_fail_later(void **state G_GNUC_UNUSED)
         {"drivers: {c++: solve.c}", "did you mean cpp?"},
         {"drivers: {cpp: solve.c, CPP: solve.c}", "duplicate key"},
         {"include: {c: solve.c}", "expected a folder, but solve.c is a file"},
-        {"counterexample: 1s", "needs `generators` and a `reference`"},
+        {ONE_TEST "counterexample: 1s", "needs `generators` and a `reference`"},
         {"tests: [{input_file: ../secret}]", "expected a path inside the problem's folder"},
         {"tests: [{input_file: /etc/passwd}]", "expected a path inside the problem's folder"},
         {"tests: [{glob: ../*}]", "expected a path inside the problem's folder"},
         {"tests: [{glob: data/*.in}]", "no .in file matches data/*.in"},
         {"tests: [{input: 1}]", "test \"1\" has no answer"},
         {"tests: [{inptu: 1}]", "tests[1].inptu: unknown key; did you mean input?"},
+        {"reference: solve.c\ntests: [{input: 1, answer: null}]",
+         "answer: expected text (in quotes"},
+        {"tests: [{input: ~}]", "input: expected text (in quotes"},
         {"tests: [{input: [1, 2]}]", "expected text (in quotes"},
         {"tests: [{input: 1, input_file: solve.c}]", "found both"},
         {"tests: [&t {name: a, input: 1, answer: 1}, *t]", "already a test named \"a\""},
@@ -213,6 +233,7 @@ int main(void)
         folder_test(reads_each_kind_of_checker),
         folder_test(groups_share_out_their_points),
         folder_test(solutions_are_filed_by_verdict),
+        folder_test(warns_of_what_is_legal_but_hardly_meant),
         folder_test(too_little_memory_for_a_language),
         folder_test(refuses_on_loading_what_would_fail_later),
         folder_test(explains_a_missing_problem_yaml),
