@@ -36,9 +36,11 @@ char *compiler_summary(const char *output)
     } forms[] = {
         /* Python and Node: the place, the quoted line, and then the cause. */
         {"\\A *(.*\\d)\\n(?:.*\\n){0,4}?(\\w*Error\\b.*)", "\\1: \\2"},
+        /* Rust: the cause, then the place. */
+        {"^(error.*)\\n *--> (.*)", "\\2: \\1"},
+        {"(undefined reference to|multiple definition of) .*", "\\0"},
         /* collect2 says only that the linker failed. */
-        {"^(?!collect2:).*\\berror(\\[\\w+\\])?:.*", "\\0"},
-        {"(undefined reference|multiple definition).*", "\\0"},
+        {"^(?!collect2:).*\\berror:.*", "\\0"},
         {"\\S.*", "\\0"},
     };
     for (size_t i = 0; output && i < G_N_ELEMENTS(forms); i++) {

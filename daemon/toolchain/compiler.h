@@ -17,7 +17,7 @@ struct compiler_job {
 struct compiler_outcome {
     struct bundle *program; /* NULL if it failed */
     char *failure;          /* then: why, in one line */
-    bool rejected;          /* the compiler itself refused, and would do so again */
+    bool rejected;          /* the compiler itself refused, within its limits */
     char *output;           /* what it said, or NULL */
 };
 

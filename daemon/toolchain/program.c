@@ -114,12 +114,22 @@ static int store(struct cache_draft *draft, const struct bundle *program, const 
                  const struct digest *key, struct cache_entry **ret_entry, struct error *err)
 {
     g_autofree char *files = executable_files_in(draft->path);
-    g_autofree char *said = g_build_filename(draft->path, program ? "warnings" : "rejection", NULL);
-    if ((program && bundle_write_lasting(program, files, err) < 0) ||
-        ((output || !program) &&
-         file_write(AT_FDCWD, said, output ?: "", strlen(output ?: ""), 0644, err) < 0))
+    if (program && bundle_write_lasting(program, files, err) < 0)
         return -err->code;
+    if (output) {
+        g_autoptr(Bundle) message = bundle_new(INT64_MAX);
+        bundle_put(message, program ? "warnings" : "rejection", g_bytes_new(output, strlen(output)),
+                   false);
+        if (bundle_write_lasting(message, draft->path, err) < 0)
+            return -err->code;
+    }
     return cache_publish(draft, key, ret_entry, err);
+}
+
+/* Any other refusal may be the host's doing, such as a failed fork. */
+static bool blames_a_line(const struct compiler_outcome *outcome)
+{
+    return outcome->rejected && g_regex_match_simple("\\S:\\d+:| line \\d", outcome->failure, 0, 0);
 }
 
 /* A toolchain that cannot compile its own example is broken, and that is not the user's fault. */
@@ -128,16 +138,6 @@ static int check_toolchain(struct toolchain *toolchain, struct box *box,
 {
     if (!language->example || !language->extensions[0])
         return 0;
-    struct digest key = support_key(language, (const char *const[]){"works", NULL});
-    g_autoptr(CacheEntry) proof = cache_find(toolchain->cache, &key);
-    if (proof)
-        return 0;
-    g_autoptr(CacheDraft) draft = NULL;
-    if (cache_draft_new(toolchain->cache, &key, true, &draft, err) < 0)
-        return -err->code;
-    if ((proof = cache_find(toolchain->cache, &key)))
-        return 0;
-
     __attribute__((cleanup(sources_done))) struct sources example = sources_example(language);
     __attribute__((cleanup(compiler_outcome_done))) struct compiler_outcome outcome = {0};
     if (compile(toolchain, box, &example, NULL, &outcome, err) < 0)
@@ -145,10 +145,10 @@ static int check_toolchain(struct toolchain *toolchain, struct box *box,
     if (!outcome.program)
         return error_set(err, ENOEXEC, "the %s toolchain cannot compile its own example: %s",
                          language->name, outcome.failure);
-    return cache_publish(draft, &key, &proof, err);
+    return 0;
 }
 
-/* The entry stays NULL if a limit stopped the compiler: under other limits it may succeed. */
+/* The entry stays NULL for a failure that another try, or other limits, might not repeat. */
 static int make(struct toolchain *toolchain, struct box *box, const struct sources *sources,
                 const struct problem *problem, const struct keys *keys,
                 struct cache_entry **ret_entry, struct build *build, struct error *err)
@@ -163,13 +163,14 @@ static int make(struct toolchain *toolchain, struct box *box, const struct sourc
 
     build->cached = false;
     __attribute__((cleanup(compiler_outcome_done))) struct compiler_outcome outcome = {0};
-    if (compile(toolchain, box, sources, problem, &outcome, err) < 0 ||
-        (outcome.rejected && check_toolchain(toolchain, box, sources->language, err) < 0))
+    if (compile(toolchain, box, sources, problem, &outcome, err) < 0)
         return -err->code;
-    if (outcome.program || outcome.rejected)
+    if (outcome.program || blames_a_line(&outcome))
         return store(draft, outcome.program, outcome.output,
                      is_nameless(sources, &outcome) ? &keys->nameless : &keys->named, ret_entry,
                      err);
+    if (outcome.rejected && check_toolchain(toolchain, box, sources->language, err) < 0)
+        return -err->code;
     build->verdict = VERDICT_CE;
     build->message = g_steal_pointer(&outcome.failure);
     build->compile_output = g_steal_pointer(&outcome.output);

@@ -52,8 +52,12 @@ def test_a_source_is_compiled_again_only_if_it_or_the_toolchain_changed(site, gr
     assert len(seen) == 4
 
 
-def test_a_compile_error_is_remembered(grade):
-    assert expect(grade("false"), "CE")["compile_output"] == grade("false")["compile_output"]
+def test_a_compile_error_is_remembered_only_if_it_blames_a_line(grade):
+    def same_twice(script):
+        return expect(grade(script), "CE")["compile_output"] == grade(script)["compile_output"]
+
+    assert same_twice("echo 'a.build:1: error: no'; false")
+    assert not same_twice("echo 'cc: error: vfork: Resource temporarily unavailable'; false")
 
 
 @needs("c")

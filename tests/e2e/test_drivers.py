@@ -82,6 +82,7 @@ RIGHT = {
         }}
     """,
     "java-unmarked-harness": f"""
+        import static java.lang.System.*;
         class Adder {{ {JAVA_METHOD} public static void main(String[] args) {{}} }}
     """,
     "java-whole": """
@@ -96,6 +97,15 @@ RIGHT = {
     "python3-unmarked-harness": PYTHON_CLASS + "if __name__ == '__main__':\n    print(Adder())\n",
     "python3-whole": PYTHON_CLASS + "print(Adder().add(*map(int, input().split())))\n",
     "python3-whole-between-markers": "# CUT begin\nprint(sum(map(int, input().split())))\n",
+    "python3-template-and-harness": (
+        f"import sys\ninput = sys.stdin.readline\ndef line(): return input()\n{PYTHON_CLASS}"
+        "if __name__ == '__main__':\n    print(Adder().add(*open('sample').read()))\n"
+    ),
+    "python3-whole-by-assignment": """
+        from sys import stdin as source
+        def main(): print(sum(map(int, source.read().split())))
+        _ = main()
+    """,
     "c-function": "int add(int a, int b) { return a + b; }",
     "javascript-function": "function add(a, b) { return a + b } // no newline",
     "go-function": "package main\nfunc add(a, b int) int { return a + b }",
@@ -129,3 +139,9 @@ def test_accepted(site, language, source):
 def test_compile_error(site, language, mistake):
     source, message = mistake
     assert message in expect(grade(site, language, source), "CE")["compile_output"]
+
+
+@pytest.mark.parametrize("language", [case("cpp"), case("java"), case("python3")])
+def test_a_class_that_is_run_by_its_own_main_is_told_so(site, language):
+    record = expect(grade(site, language, RIGHT[f"{language}-whole"]), "AC")
+    assert "run as a whole program" in record["compile_output"]

@@ -37,6 +37,29 @@ def test_a_refused_allocation_is_mle(site, language):
     expect(site.grade("memory", PROGRAMS / f"modes{extension(language)}"), "MLE")
 
 
+@pytest.mark.parametrize(
+    ("language", "source"),
+    [
+        case("python3", "import threading\nthreading.Thread(target=lambda: 1 / 0).start()"),
+        case(
+            "java",
+            """
+            class A { static void main(String[] a) { new Thread(() -> a[0] = "").start(); } }
+            """,
+        ),
+    ],
+)
+def test_an_exception_in_a_thread_is_rte(grade, language, source):
+    record = expect(grade(f"a{extension(language)}", source), "RTE")
+    assert re.search("ZeroDivisionError|ArrayIndexOutOfBounds", record["stderr"])
+
+
+@needs("c")
+def test_a_static_array_too_large_to_link_plainly_is_mle(grade):
+    source = "volatile int a[1000000000]; int main() { for (int i = 0;; i += 999) a[i] = 1; }"
+    expect(grade("a.c", source), "MLE")
+
+
 @needs("java")
 def test_java_starts_under_a_tiny_memory_limit_and_few_processes(site):
     limits = {"time": "20s", "memory": "4MiB", "processes": 24}
@@ -70,7 +93,7 @@ def test_a_compile_error_names_the_submitters_file_and_line(grade, language, sou
     record = expect(grade(f"my try{extension(language)}", source.encode()), "CE")
     assert place in record["compile_output"]
     assert "/tmp" not in record["compile_output"]
-    assert place in record["message"] or language == "rust"
+    assert place in record["message"]
     assert re.search("missing|cannot find symbol|SyntaxError", record["message"])
 
 

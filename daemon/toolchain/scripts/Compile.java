@@ -30,7 +30,23 @@ public class Compile {
     private static final String DRIVER = System.getenv("JUDGE_DRIVER");
     private static final boolean UNCUT = !System.getenv("JUDGE_UNCUT").isEmpty();
     private static final String INPUT =
-            "System\\.in\\b|FileDescriptor\\.in\\b|/dev/stdin|static java\\.lang\\.System\\.";
+            "System\\.in\\b|FileDescriptor\\.in\\b|/dev/stdin"
+                    + "|(?s)System\\.\\*;.*([(=] ?in[,);]|\\bin\\.\\w)";
+
+    /** Calls main, and ends the program when any thread fails, as other languages do. */
+    private static final String LAUNCHER = """
+            final class $Launcher implements java.lang.Thread.UncaughtExceptionHandler {
+                public void uncaughtException(java.lang.Thread thread, java.lang.Throwable cause) {
+                    java.lang.System.err.print("Exception in thread " + thread.getName() + ": ");
+                    cause.printStackTrace();
+                    java.lang.Runtime.getRuntime().halt(1);
+                }
+                public static void main(java.lang.String[] $args) throws java.lang.Throwable {
+                    java.lang.Thread.setDefaultUncaughtExceptionHandler(new $Launcher());
+                    MAIN.main($args);
+                }
+            }
+            """;
 
     // Inline concatenation saves every run the 30 ms that it takes to link the other kind.
     private static final List<String> OPTIONS = List.of("-d", OUT, "-cp", OUT, "-proc:none",
@@ -42,10 +58,10 @@ public class Compile {
         private final String name;
         private final String text;
 
-        Source(String name, String prologue) throws IOException {
+        Source(String name, String text) {
             super(new File(name).toURI(), Kind.SOURCE);
             this.name = name;
-            text = prologue + new String(Files.readAllBytes(Path.of(name)), StandardCharsets.UTF_8);
+            this.text = text;
         }
 
         @Override
@@ -65,12 +81,12 @@ public class Compile {
     }
 
     /** A class with a main method. Of several, the one of the highest rank is run. */
-    private record Main(String binaryName, int rank) {}
+    private record Main(String packageName, String name, int rank) {}
 
     public static void main(String[] names) throws IOException {
         List<JavaFileObject> sources = new ArrayList<>();
         for (String name : names) {
-            sources.add(new Source(name, ""));
+            sources.add(new Source(name, read(name)));
         }
         Writer messages = new PrintWriter(System.err);
         List<CompilationUnitTree> units = parse(sources);
@@ -79,59 +95,74 @@ public class Compile {
         if (!DRIVER.isEmpty() && (main == null || !readsInput(units))) {
             // A main that reads no input is a test harness, if there is a class to go with it.
             boolean mayBeWhole = main != null && !UNCUT;
-            if (compileWithDriver(sources, units, mayBeWhole ? new StringWriter() : messages)) {
+            Source driver = new Source(DRIVER, packageLine(packageOf(units.get(0))) + read(DRIVER));
+            Main driverMain = findMain(parse(List.of(driver)));
+            Writer driverMessages = mayBeWhole ? new StringWriter() : messages;
+            if (compile(with(sources, driver), driverMain, driverMessages)) {
                 return;
             }
             if (!mayBeWhole) {
                 System.exit(1);
             }
         }
-        if (!compile(sources, messages)) {
+        if (!compile(sources, main, messages)) {
             System.exit(1);
         }
-        if (main == null) {
-            System.err.println(ENTRY + ": error: no class has public static void main(String[])");
-            System.exit(1);
+        if (!DRIVER.isEmpty() && read(DRIVER).contains("new " + main.name() + "(")) {
+            System.err.println("note: run as a whole program, by its own main;"
+                    + " put a test harness between cut markers");
         }
-        choose(main);
     }
 
-    private static boolean compileWithDriver(
-            List<JavaFileObject> sources, List<CompilationUnitTree> units, Writer messages)
-            throws IOException {
-        Tree ownPackage = units.get(0).getPackageName();
-        Source driver = new Source(DRIVER, ownPackage == null ? "" : "package " + ownPackage + ";");
+    private static String read(String name) throws IOException {
+        return new String(Files.readAllBytes(Path.of(name)), StandardCharsets.UTF_8);
+    }
+
+    private static List<JavaFileObject> with(List<JavaFileObject> sources, JavaFileObject another) {
         List<JavaFileObject> all = new ArrayList<>(sources);
-        all.add(driver);
-        if (!compile(all, messages)) {
-            return false;
-        }
-        Main main = findMain(parse(List.of(driver)));
-        if (main == null) {
-            messages.append("error: the problem's driver has no main method\n").flush();
-            return false;
-        }
-        choose(main);
-        return true;
+        all.add(another);
+        return all;
     }
 
-    private static boolean compile(List<JavaFileObject> sources, Writer messages) {
-        return JAVAC.getTask(messages, null, null, OPTIONS, null, sources).call();
+    private static String packageOf(CompilationUnitTree unit) {
+        return unit.getPackageName() == null ? "" : unit.getPackageName().toString();
+    }
+
+    private static String packageLine(String packageName) {
+        return packageName.isEmpty() ? "" : "package " + packageName + ";";
+    }
+
+    private static String qualify(String outer, String name) {
+        return outer.isEmpty() ? name : outer + "." + name;
+    }
+
+    private static boolean compile(List<JavaFileObject> sources, Main main, Writer messages)
+            throws IOException {
+        if (main != null) {
+            String text = packageLine(main.packageName()) + LAUNCHER.replace("MAIN", main.name());
+            sources = with(sources, new Source("Launcher.java", text));
+        }
+        if (!JAVAC.getTask(messages, null, null, OPTIONS, null, sources).call()) {
+            return false;
+        }
+        if (main == null) {
+            messages.append(ENTRY + ": error: no class has static void main(String[])\n").flush();
+            return false;
+        }
+        Files.writeString(Path.of(OUT, "main-class"), qualify(main.packageName(), "$Launcher\n"));
+        return true;
     }
 
     /** Syntax errors are left for the compilation to report. */
     private static List<CompilationUnitTree> parse(List<JavaFileObject> sources)
             throws IOException {
-        var task = (JavacTask) JAVAC.getTask(new StringWriter(), null, null, OPTIONS, null, sources);
+        Writer ignored = new StringWriter();
+        var task = (JavacTask) JAVAC.getTask(ignored, null, null, OPTIONS, null, sources);
         List<CompilationUnitTree> units = new ArrayList<>();
         for (CompilationUnitTree unit : task.parse()) {
             units.add(unit);
         }
         return units;
-    }
-
-    private static void choose(Main main) throws IOException {
-        Files.writeString(Path.of(OUT, "main-class"), main.binaryName() + "\n");
     }
 
     /** A printed tree has no ordinary comments and no odd spacing. */
@@ -142,32 +173,32 @@ public class Compile {
     private static Main findMain(List<CompilationUnitTree> units) {
         Main best = null;
         for (CompilationUnitTree unit : units) {
-            String prefix = unit.getPackageName() == null ? "" : unit.getPackageName() + ".";
-            best = findMain(unit.getTypeDecls(), prefix, best);
+            best = findMain(unit.getTypeDecls(), packageOf(unit), "", best);
         }
         return best;
     }
 
-    private static Main findMain(List<? extends Tree> members, String prefix, Main best) {
+    private static Main findMain(
+            List<? extends Tree> members, String packageName, String outer, Main best) {
         for (Tree member : members) {
-            if (member instanceof ClassTree type) {
-                String binaryName = prefix + type.getSimpleName();
-                int rank = rank(type, binaryName);
+            if (member instanceof ClassTree type
+                    && !type.getModifiers().getFlags().contains(Modifier.PRIVATE)) {
+                String name = qualify(outer, type.getSimpleName().toString());
+                int rank = rank(type, packageName, name);
                 if (hasMain(type) && (best == null || rank > best.rank())) {
-                    best = new Main(binaryName, rank);
+                    best = new Main(packageName, name, rank);
                 }
-                best = findMain(type.getMembers(), binaryName + "$", best);
+                best = findMain(type.getMembers(), packageName, name, best);
             }
         }
         return best;
     }
 
-    private static int rank(ClassTree type, String binaryName) {
-        String name = type.getSimpleName().toString();
-        if (ENTRY.equals(binaryName) || ENTRY.equals(name)) {
+    private static int rank(ClassTree type, String packageName, String name) {
+        if (ENTRY.equals(name) || ENTRY.equals(qualify(packageName, name))) {
             return 4;
         }
-        if (binaryName.contains("$")) {
+        if (name.contains(".")) {
             return 0;
         }
         if (name.equals("Main")) {

@@ -2,11 +2,11 @@
 # gcc.sh SOURCE...: compiles C or C++ with $COMPILER. Static programs start faster on every test.
 set -u
 unit=.driven-unit
-input_symbols='_ZSt3cin|_ZSt4wcin|stdin|(__isoc[0-9]+_)?v?w?scanf|getchar(_unlocked)?|gets|read|mmap'
-input_symbols="$input_symbols|fdopen|syscall"
-linker=
+input_symbols='_ZSt3cin|_ZSt4wcin|stdin|(__isoc[0-9]+_)?v?w?scanf|getchar(_unlocked)?'
+input_symbols="$input_symbols|gets|read|mmap|fdopen|syscall"
+linking=-static
 if [ -x /usr/bin/ld.gold ]; then
-    linker=-fuse-ld=gold # faster on the static libraries
+    linking="-static -fuse-ld=gold" # faster on the static libraries
 fi
 
 # The compiler's variables are lists of words.
@@ -17,7 +17,7 @@ compile() {
 
 # shellcheck disable=SC2086
 link() {
-    compile -static -s $linker -o "$JUDGE_OUT/main" "$@" -lm
+    compile -s $linking -o "$JUDGE_OUT/main" "$@" -lm
 }
 
 line_directive() {
@@ -45,6 +45,13 @@ link_with_driver() {
     link "$unit" "$@"
 }
 
+note_unused_driver() {
+    LC_ALL=C sed -nE 's/^\s*(class|struct)\s+(\w+).*/\2/p' "$@" >.classes
+    if grep -qwFf .classes "$JUDGE_DRIVER"; then
+        echo "note: run as a whole program, by its own main; put a test harness between cut markers"
+    fi
+}
+
 build() {
     if [ -z "$JUDGE_DRIVER" ]; then
         link "$@"
@@ -59,6 +66,7 @@ build() {
                 link_with_driver '#define main harness_main' -w "$@" 2>/dev/null && return
                 [ -z "$JUDGE_UNCUT" ] || return
             fi
+            note_unused_driver "$@"
             link -x none .own.o
             return
         fi
@@ -70,7 +78,7 @@ count_errors() {
     grep -a ': error: ' "$1" | grep -avc '^collect2'
 }
 
-# Tries another dialect, and keeps the messages of whichever came closer.
+# Tries another flag, and keeps the messages of whichever came closer.
 retry() {
     dialect=$1
     shift
@@ -85,6 +93,11 @@ dialect=
 build "$@" >.messages 2>&1 && exec cat .messages
 # The host killed part of the compiler, which says nothing about the source.
 grep -aq '^[a-z+]*: fatal error: Killed signal' .messages && exit 137
+# Static arrays of over 2 GiB. The memory limit is the judge of those, not the linker.
+if grep -aqE 'relocation (overflow|truncated)' .messages; then
+    linking= # neither gold nor the static C library can cope with them
+    retry -mcmodel=medium "$@"
+fi
 # Such as a global named `data` or `size`, which std has had since C++17.
 if grep -aqE 'is ambiguous|ISO C\+\+17' .messages; then
     retry "${OLDER_DIALECT-}" "$@"

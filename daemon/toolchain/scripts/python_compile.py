@@ -10,8 +10,6 @@ from importlib.util import MAGIC_NUMBER
 from types import CodeType
 
 OUT = os.environ["JUDGE_OUT"]
-SOLUTION_MODULE = "solution"
-INPUT_NAMES = {"input", "stdin", "open", "fileinput", "read"}
 PYC_HEADER = MAGIC_NUMBER + bytes(12)
 
 
@@ -40,37 +38,11 @@ def write_module(name: str, code: CodeType) -> None:
 
 
 def wants_driver(entry: str, driver: str) -> bool:
-    """A whole program reads input, and itself uses whatever the driver would import from it."""
-    import ast
+    # Here, as most problems have no driver and these take time to load.
+    sys.path.insert(0, os.path.dirname(__file__))
+    import python_form
 
-    wanted = {
-        alias.name
-        for node in ast.walk(ast.parse(read(driver)))
-        if isinstance(node, ast.ImportFrom) and node.module == SOLUTION_MODULE
-        for alias in node.names
-    }
-    tree = ast.parse(read(entry))
-    definitions = [node for node in tree.body if getattr(node, "name", None) in wanted]
-
-    def names_in(nodes: list[ast.stmt]) -> set[str]:
-        return {
-            node.id if isinstance(node, ast.Name) else node.attr
-            for statement in nodes
-            for node in ast.walk(statement)
-            if isinstance(node, (ast.Name, ast.Attribute))
-        }
-
-    used = names_in(tree.body)
-    if definitions:
-        used_outside = names_in([node for node in tree.body if node not in definitions])
-        return not (used & INPUT_NAMES and used_outside & wanted)
-    declarations = (ast.ClassDef, ast.FunctionDef, ast.Import, ast.ImportFrom, ast.Assign)
-    acts = not all(isinstance(node, declarations) for node in tree.body)
-    if acts and (used & INPUT_NAMES or not os.environ["JUDGE_UNCUT"]):
-        return False
-    sys.exit(
-        f"{entry}: error: it neither defines {', '.join(sorted(wanted))} nor is a whole program"
-    )
+    return python_form.wants_driver(entry, read(entry), read(driver))
 
 
 def main(sources: list[str]) -> None:
@@ -87,7 +59,7 @@ def main(sources: list[str]) -> None:
         compile_file(source, folder)
     code = compile_file(entry, folder)
     if driver and wants_driver(entry, driver):
-        write_module(SOLUTION_MODULE, code)
+        write_module("solution", code)
         code = compile_file(driver, "")
     write_module("main", code)
 
