@@ -9,8 +9,8 @@
  *            -> submitted {id}, once it is durable. With wait, any number of
  *               progress {stage: "waiting" or job_stage_name, done, total}, then record {record}.
  *            An unknown problem is an error, and nothing is stored.
- *   log      user, problem, verdict, since_us, current_only: as in struct store_filter;
- *            limit (the last so many), follow (bool). All are optional.
+ *   log      the fields of store_filter_encode, where limit means the last so many, and
+ *            follow (bool). All are optional.
  *            -> record {position, record}, oldest first, then end. With follow there is no end.
  *   show     id -> submission {submission: as store_submission gives it}
  *   file     id -> file {name}, with a descriptor to read it from

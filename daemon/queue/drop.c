@@ -48,16 +48,31 @@ static bool is_absence(int code)
     return code == ENOENT || code == ENOTDIR || code == ELOOP;
 }
 
-bool drop_is_host_fault(int code)
+/* Whether a failure is the host's, and may pass, rather than a property of the drop. */
+static bool is_host_fault(int code)
 {
     return code == ENOSPC || code == EDQUOT || code == EMFILE || code == ENFILE || code == ENOMEM;
+}
+
+static int64_t change_time_us(const struct stat *st)
+{
+    return st->st_ctim.tv_sec * SECOND_US + st->st_ctim.tv_nsec / 1000;
+}
+
+int64_t drop_received_us(const struct drop *drop)
+{
+    /* No user can set a ctime back, but a folder that is moved in brings old ones along. The clock
+     * of file times is coarse, so a short wait is left out. */
+    int64_t now_us = g_get_real_time(), changed_us = change_time_us(&drop->st);
+    bool waited = folder_depth(drop->path) == FOLDER_PROBLEM_DEPTH + 1 && changed_us < now_us - SECOND_US;
+    return waited ? changed_us : now_us;
 }
 
 /* Whether the file has been left alone for quiet_us. If not, notes when it will have been. */
 static bool is_quiet(struct candidate *candidate, const struct stat *st, int64_t quiet_us)
 {
     int64_t now_us = g_get_monotonic_time();
-    int64_t changed_us = st->st_ctim.tv_sec * SECOND_US + st->st_ctim.tv_nsec / 1000;
+    int64_t changed_us = change_time_us(st);
     if (changed_us != candidate->changed_us) {
         candidate->changed_us = changed_us;
         candidate->unchanged_since_us = now_us - MAX(g_get_real_time() - changed_us, 0);
@@ -99,6 +114,9 @@ static bool writer_is_done(struct candidate *candidate, struct drop *drop)
 static int open_file(const struct drop_rules *rules, struct candidate *candidate, struct drop *drop,
                      struct error *err)
 {
+    candidate->due_us = rules->postponed_until_us;
+    if (drop->st.st_size >= rules->postponed_bytes && candidate->due_us > g_get_monotonic_time())
+        return DROP_UNFINISHED;
     bool suspect =
         drop->st.st_size == 0 || credit_is_doubtful(rules->accounts, &drop->st, drop->folder_fd);
     if (suspect && !is_quiet(candidate, &drop->st, SUSPECT_QUIET_US))
@@ -108,7 +126,7 @@ static int open_file(const struct drop_rules *rules, struct candidate *candidate
                       O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (drop->fd < 0) {
         int code = errno;
-        if (drop_is_host_fault(code))
+        if (is_host_fault(code))
             return error_errno(err, "cannot open %s", candidate->path);
         if (is_absence(code) || code == EWOULDBLOCK) {
             await_writer(candidate);
@@ -142,7 +160,7 @@ static int inspect(const struct drop_rules *rules, struct candidate *candidate, 
 {
     if (fstatat(drop->folder_fd, folder_leaf(candidate->path), &drop->st, AT_SYMLINK_NOFOLLOW) <
         0) {
-        if (drop_is_host_fault(errno))
+        if (is_host_fault(errno))
             return error_errno(err, "cannot inspect %s", candidate->path);
         if (!is_absence(errno))
             log_warning("cannot inspect %s in the queue: %s", candidate->path, g_strerror(errno));
@@ -194,7 +212,7 @@ static int claim(struct drop *drop, char **ret_displaced, struct error *err)
         *ret_displaced = release_displaced(drop);
     } else if (errno == ENOENT) {
         return DROP_ABSENT;
-    } else if (drop_is_host_fault(errno)) {
+    } else if (is_host_fault(errno)) {
         return error_errno(err, "cannot rename %s", drop->path);
     } else {
         refuse_as_stuck(drop, errno);
@@ -214,7 +232,7 @@ int drop_take(const struct drop_rules *rules, struct candidate *candidate, struc
     drop->name = folder_leaf(drop->path);
     drop->folder_fd = folder_open(rules->queue_dir, folder, O_PATH);
     if (drop->folder_fd < 0)
-        return drop_is_host_fault(errno) ? error_errno(err, "cannot open %s", folder) : DROP_ABSENT;
+        return is_host_fault(errno) ? error_errno(err, "cannot open %s", folder) : DROP_ABSENT;
 
     candidate->being_written = false;
     int r = inspect(rules, candidate, drop, earlier_name != NULL, err);

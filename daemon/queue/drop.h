@@ -28,12 +28,15 @@ struct drop {
     struct mark_token token;
     bool leased; /* nobody can open it to write until the lease is given up */
     int64_t removed_at_us;
+    bool unstored; /* it has no name to go back to, and must be offered again */
 };
 
 struct drop_rules {
     const char *queue_dir;
     int64_t max_bytes;
     struct accounts *accounts;
+    /* Files of this size or more are left where they are until then. */
+    int64_t postponed_bytes, postponed_until_us;
 };
 
 enum drop_outcome {
@@ -57,7 +60,7 @@ char *drop_put_back(struct drop *drop);
  * Returns DROP_TAKEN if that has made a new drop of a removed one. */
 enum drop_outcome drop_retake(const struct drop_rules *rules, struct drop *drop);
 
-/* Whether an errno is the host's fault, and may pass, rather than a property of a drop. */
-bool drop_is_host_fault(int code);
+/* When it was handed in: now, unless it can be shown to have waited in the queue. */
+int64_t drop_received_us(const struct drop *drop);
 
 void drop_free(struct drop *drop);

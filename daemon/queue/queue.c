@@ -5,6 +5,7 @@
 
 /* A removed drop is held open this long, in case a writer had already looked its name up. */
 #define LINGER_US (250 * MILLISECOND_US)
+#define POSTPONE_US (2 * SECOND_US)
 
 enum {
     MAX_LINGERING = 256,
@@ -48,8 +49,9 @@ static void linger(struct queue *queue, struct drop *drop)
 static void review_oldest(struct queue *queue)
 {
     struct drop *drop = g_queue_pop_head(&queue->lingering);
-    switch (drop_retake(&queue->rules, drop)) {
+    switch (drop->unstored ? DROP_TAKEN : drop_retake(&queue->rules, drop)) {
     case DROP_TAKEN:
+        drop->unstored = false;
         g_queue_push_tail(&queue->nameless, drop);
         break;
     case DROP_UNFINISHED:
@@ -157,6 +159,12 @@ int queue_take(struct queue *queue, struct drop **ret_drop, struct error *err)
     return MIN(r, 0);
 }
 
+void queue_postpone(struct queue *queue, int64_t bytes)
+{
+    queue->rules.postponed_bytes = bytes;
+    queue->rules.postponed_until_us = g_get_monotonic_time() + POSTPONE_US;
+}
+
 void queue_stored(struct queue *queue, struct drop *drop)
 {
     struct error err;
@@ -178,7 +186,9 @@ void queue_not_stored(struct queue *queue, struct drop *drop)
 {
     struct stat st;
     if (drop->fd >= 0 && fstat(drop->fd, &st) == 0 && st.st_nlink == 0) {
-        g_queue_push_tail(&queue->nameless, drop);
+        drop->unstored = true;
+        linger(queue, drop);
+        set_timer(queue);
         return;
     }
     g_autofree char *path = drop_put_back(drop);

@@ -29,6 +29,9 @@ bool queue_is_settled(const struct queue *queue);
  * fault of the host, such as a full disk, and loses nothing by it. */
 int queue_take(struct queue *queue, struct drop **ret_drop, struct error *err);
 
+/* Leaves files of this size or more alone for a few seconds: there is no room for them. */
+void queue_postpone(struct queue *queue, int64_t bytes);
+
 /* One of these ends each drop. */
 void queue_stored(struct queue *queue, struct drop *drop); /* durably */
 void queue_not_stored(struct queue *queue, struct drop *drop);

@@ -231,8 +231,10 @@ static void on_file_event(struct watch *watch, const char *path, uint32_t mask)
 
 static void on_event(struct watch *watch, const struct inotify_event *event)
 {
-    if (event->mask & IN_Q_OVERFLOW)
+    if (event->mask & IN_Q_OVERFLOW) {
+        log_info("more was dropped at once than inotify could report, so listing the queue");
         rescan_within(watch, 0);
+    }
     const char *folder = g_hash_table_lookup(watch->paths, GINT_TO_POINTER(event->wd));
     if (!folder)
         return;

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/fd.h"
+#include "base/log.h"
 #include "base/units.h"
 #include "format/result_json.h"
 #include "model/language.h"
@@ -17,6 +18,7 @@
 
 #define SLICE_US (2 * MILLISECOND_US)
 #define LARGE_BYTES (2 * MIB) /* copied off the loop */
+#define WARNING_INTERVAL_US (600 * SECOND_US)
 
 enum {
     MAX_IN_HAND = 512,
@@ -36,6 +38,7 @@ struct arrival {
 
     uv_work_t copy;
     int copy_result;
+    bool file_at_fault;
     struct error copy_error;
     struct digest sha256;
 };
@@ -46,6 +49,7 @@ struct intake {
     GQueue submitted; /* from clients, and not yet looked at */
     GQueue copied;    /* and not yet added to the store */
     int in_hand, copying;
+    int64_t next_warning_us;
 };
 
 static void arrival_free(struct arrival *arrival)
@@ -144,22 +148,47 @@ static void inspect_content(struct arrival *arrival, const struct config *config
 static void copy(uv_work_t *work)
 {
     struct arrival *arrival = work->data;
-    arrival->copy_result =
-        store_file_put(arrival->intake->service->store, arrival->fd, arrival->max_bytes,
-                       &arrival->sha256, &arrival->copy_error);
+    struct error *err = &arrival->copy_error;
+    int r = store_file_put(arrival->intake->service->store, arrival->fd, arrival->max_bytes,
+                           &arrival->sha256, err);
+    arrival->copy_result = r;
+    /* It has grown, or a part of it cannot be read. Any other failure is the judge's. */
+    struct digest unused;
+    arrival->file_at_fault =
+        r == -EFBIG || (r == -EIO && digest_of_file(arrival->fd, &unused, err) < 0);
+}
+
+/* One file that is too large for the space left must not hold up the others. */
+static void postpone(struct arrival *arrival)
+{
+    struct intake *intake = arrival->intake;
+    struct error err;
+    error_set(&err, ENOSPC, "the disk is too full to store %s (%s) from %s", arrival->file,
+              units_size(arrival->size).text, arrival->owner);
+    if (arrival->drop && intake->service->once)
+        service_fail(intake->service, err.message);
+    if (arrival->drop && g_get_monotonic_time() >= intake->next_warning_us) {
+        log_warning("%s; it stays in the queue until there is room", err.message);
+        intake->next_warning_us = g_get_monotonic_time() + WARNING_INTERVAL_US;
+    }
+    if (arrival->drop)
+        queue_postpone(intake->queue, arrival->size);
+    turn_back(arrival, &err);
 }
 
 static void after_copy(struct arrival *arrival)
 {
+    struct service *service = arrival->intake->service;
     struct error *err = &arrival->copy_error;
-    if (arrival->copy_result < 0 && drop_is_host_fault(err->code)) {
-        pause_begin(arrival->intake->service->pause, err, arrival->size);
+    if (arrival->file_at_fault) {
+        refuse_content(arrival, err->message);
+    } else if (error_is_disk_full(err) && pause_has_room(service->config->state_dir, 0)) {
+        postpone(arrival);
+        return;
+    } else if (arrival->copy_result < 0) {
+        pause_begin(service->pause, err);
         turn_back(arrival, err);
         return;
-    }
-    if (arrival->copy_result < 0) {
-        error_wrap(err, "the file cannot be stored");
-        refuse_content(arrival, err->message);
     }
     if (arrival->drop)
         arrival->drop->content = arrival->sha256;
@@ -190,14 +219,18 @@ static void admit(struct arrival *arrival)
         inspect_content(arrival, service->config);
 
     arrival->max_bytes = service->config->max_file_bytes;
-    if (arrival->fd >= 0 && arrival->size >= LARGE_BYTES) {
+    if (arrival->fd < 0) {
+        after_copy(arrival);
+    } else if (arrival->size < LARGE_BYTES) {
+        copy(&arrival->copy);
+        after_copy(arrival);
+    } else if (pause_has_room(service->config->state_dir, arrival->size)) {
         arrival->intake->copying++;
         uv_queue_work(service->loop, &arrival->copy, copy, on_copied);
-        return;
+    } else {
+        arrival->copy_result = error_set(&arrival->copy_error, ENOSPC, "no room for a submission");
+        after_copy(arrival);
     }
-    if (arrival->fd >= 0)
-        copy(&arrival->copy);
-    after_copy(arrival);
 }
 
 static void take_drop(struct intake *intake)
@@ -205,7 +238,7 @@ static void take_drop(struct intake *intake)
     struct drop *drop;
     struct error err;
     if (queue_take(intake->queue, &drop, &err) < 0) {
-        pause_begin(intake->service->pause, &err, 0);
+        pause_begin(intake->service->pause, &err);
         return;
     }
     if (!drop)
@@ -220,6 +253,7 @@ static void take_drop(struct intake *intake)
         .problem = drop->problem, .user = drop->user, .owner = drop->owner, .file = drop->name};
     struct arrival *arrival = arrival_new(intake, &names, drop->fd);
     arrival->drop = drop;
+    arrival->received_us = drop_received_us(drop);
     arrival->refusal = g_strdup(drop->refusal);
     admit(arrival);
 }
@@ -249,7 +283,7 @@ static void add_copied(struct intake *intake)
     if (r >= 0)
         r = store_commit(service->store, &err);
     if (r < 0)
-        pause_begin(service->pause, &err, 0);
+        pause_begin(service->pause, &err);
 
     for (struct arrival *arrival; (arrival = g_queue_pop_head(&intake->copied));) {
         if (r < 0) {
@@ -266,7 +300,7 @@ static void add_copied(struct intake *intake)
 static bool can_go_on(const struct intake *intake)
 {
     const struct service *service = intake->service;
-    if (intake->copying >= MAX_COPYING || pause_holds(service->pause) ||
+    if (service->stopping || intake->copying >= MAX_COPYING || pause_holds(service->pause) ||
         reload_is_loading(service->reload))
         return false;
     return intake->submitted.length > 0 ||

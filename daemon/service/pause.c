@@ -12,7 +12,9 @@
 #define SPARE_BYTES (128 * KIB)
 
 enum {
-    RETRY_MS = 1000,
+    FIRST_RETRY_MS = 1000,
+    LAST_RETRY_MS = 8000,
+    RELAPSE_MS = 10000, /* a pause this soon after the last one waits longer */
 };
 
 struct pause {
@@ -20,14 +22,14 @@ struct pause {
     struct service *service;
     char *reason;
     bool holds;
-    int64_t needed_bytes;
+    uint64_t retry_ms, resumed_at_ms;
 };
 
 /* Asks for the space rather than about it, which also answers for quotas and reserved blocks. */
-static bool has_room(const char *folder, int64_t bytes)
+bool pause_has_room(const char *folder, int64_t bytes)
 {
     cleanup_close int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
-    if (fd >= 0 && fallocate(fd, 0, 0, bytes) == 0)
+    if (fd >= 0 && fallocate(fd, 0, 0, bytes + SPARE_BYTES) == 0)
         return true;
     struct error err;
     error_errno(&err, "no room");
@@ -38,7 +40,7 @@ static void resume(struct pause *pause)
 {
     uv_timer_stop(&pause->timer);
     g_clear_pointer(&pause->reason, g_free);
-    pause->needed_bytes = 0;
+    pause->resumed_at_ms = uv_now(pause->timer.loop);
     log_info("resumed");
     report_changed(pause->service->report);
 }
@@ -51,8 +53,8 @@ static void on_timer(uv_timer_t *timer)
         return;
     if (!pause->holds) {
         resume(pause);
-    } else if (has_room(service->config->state_dir, pause->needed_bytes + SPARE_BYTES) &&
-               has_room(service->config->cache_dir, SPARE_BYTES)) {
+    } else if (pause_has_room(service->config->state_dir, 0) &&
+               pause_has_room(service->config->cache_dir, 0)) {
         /* Either of these brings the pause back if it fails. */
         pause->holds = false;
         scheduler_retry(service->scheduler);
@@ -82,17 +84,22 @@ void pause_close(struct pause *pause)
     uv_close((uv_handle_t *)&pause->timer, on_closed);
 }
 
-void pause_begin(struct pause *pause, const struct error *why, int64_t needed_bytes)
+void pause_begin(struct pause *pause, const struct error *why)
 {
     pause->holds = true;
-    pause->needed_bytes = MAX(pause->needed_bytes, needed_bytes);
     if (pause->reason)
         return;
     pause->reason =
         g_strconcat(error_is_disk_full(why) ? "the disk is full: " : "", why->message, NULL);
+    if (pause->service->once) {
+        service_fail(pause->service, pause->reason);
+        return;
+    }
     log_error("paused: %s; nothing is lost, and work goes on once that is put right",
               pause->reason);
-    uv_timer_start(&pause->timer, on_timer, RETRY_MS, RETRY_MS);
+    bool relapse = uv_now(pause->timer.loop) - pause->resumed_at_ms < RELAPSE_MS;
+    pause->retry_ms = CLAMP(relapse ? 2 * pause->retry_ms : 0, FIRST_RETRY_MS, LAST_RETRY_MS);
+    uv_timer_start(&pause->timer, on_timer, pause->retry_ms, pause->retry_ms);
     report_changed(pause->service->report);
 }
 

@@ -1,5 +1,5 @@
-/* Holds intake and grading back while the host is at fault, as with a full disk, and tries again
- * each second. */
+/* Holds intake and grading back while the host is at fault, as with a full disk, and keeps
+ * trying. */
 #pragma once
 
 #include "service/state.h"
@@ -7,10 +7,13 @@
 struct pause *pause_new(struct service *service);
 void pause_close(struct pause *pause);
 
-/* needed_bytes is the size of a file that did not fit, or 0. */
-void pause_begin(struct pause *pause, const struct error *why, int64_t needed_bytes);
+/* With --once it ends the daemon instead. */
+void pause_begin(struct pause *pause, const struct error *why);
 /* A verdict has gone all the way to the logs. */
 void pause_note_success(struct pause *pause);
+
+/* Whether a folder's disk could take so much, and a little more to go on with. */
+bool pause_has_room(const char *folder, int64_t bytes);
 
 /* Whether new work must wait. */
 bool pause_holds(const struct pause *pause);

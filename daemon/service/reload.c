@@ -40,6 +40,8 @@ void reload_log_faults(const struct catalog *catalog)
         log_warning("%s", (const char *)catalog->warnings->pdata[i]);
     for (guint i = 0; i < catalog->entries->len; i++) {
         const struct catalog_entry *entry = catalog->entries->pdata[i];
+        for (guint w = 0; entry->problem && w < entry->problem->warnings->len; w++)
+            log_warning("%s", (const char *)entry->problem->warnings->pdata[w]);
         if (entry->error)
             log_error("problem %s is broken, so %s: %s", entry->id,
                       entry->problem ? "its last good revision stays" : "its submissions wait",

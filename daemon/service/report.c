@@ -28,10 +28,12 @@ struct report {
     int open_handles;
     struct service *service;
     int64_t started_us;
-    int64_t announced; /* the position of the last record */
+    int64_t announced, logged; /* positions of records */
     bool to_journal, wait_for_reader;
     char *status_line;
 };
+
+static void announce_logged(struct report *report);
 
 json_t *report_text(const char *text)
 {
@@ -113,7 +115,7 @@ static void on_publish(uv_timer_t *timer)
         sd_notifyf(0, "STATUS=%s", line);
     g_free(report->status_line);
     report->status_line = g_steal_pointer(&line);
-    report_records(report);
+    announce_logged(report);
 }
 
 void report_changed(struct report *report)
@@ -153,12 +155,21 @@ static bool announce(int64_t position, json_t *record, void *context)
     return true;
 }
 
+static void announce_logged(struct report *report)
+{
+    struct store_filter filter = {.after = report->announced, .before = report->logged + 1, .brief = true};
+    struct error err;
+    if (report->announced < report->logged &&
+        store_each_record(report->service->store, &filter, announce, report, &err) < 0)
+        log_warning("%s", err.message);
+}
+
 void report_records(struct report *report)
 {
-    struct store_filter filter = {.after = report->announced, .brief = true};
     struct error err;
-    if (store_each_record(report->service->store, &filter, announce, report, &err) < 0)
+    if (store_last_position(report->service->store, &report->logged, &err) < 0)
         log_warning("%s", err.message);
+    announce_logged(report);
 }
 
 static void on_watchdog(uv_timer_t *timer G_GNUC_UNUSED)
@@ -232,7 +243,7 @@ static void on_closed(uv_handle_t *handle)
 void report_close(struct report *report, bool wait_for_reader)
 {
     report->wait_for_reader = wait_for_reader;
-    report_records(report);
+    announce_logged(report);
     uv_close((uv_handle_t *)&report->publish, on_closed);
     uv_close((uv_handle_t *)&report->watchdog, on_closed);
 }

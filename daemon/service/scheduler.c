@@ -96,7 +96,7 @@ void scheduler_retry(struct scheduler *scheduler)
         struct error err;
         int r = store_outcome(task, &err);
         if (r < 0 && r != -ESTALE) {
-            pause_begin(scheduler->service->pause, &err, 0);
+            pause_begin(scheduler->service->pause, &err);
             break;
         }
         if (r > 0)
@@ -197,7 +197,7 @@ struct task *scheduler_claim(struct scheduler *scheduler, const char *worker,
     int r = store_claim(service->store, worker, passes,
                         &(struct filter){scheduler, can_grade, context}, &claim, &err);
     if (r < 0)
-        pause_begin(service->pause, &err, 0);
+        pause_begin(service->pause, &err);
     if (r <= 0)
         return NULL;
 
@@ -277,7 +277,7 @@ static void on_fault(void *context, void *task, const struct error *err)
 {
     struct scheduler *scheduler = context;
     if (error_is_disk_full(err)) {
-        pause_begin(scheduler->service->pause, err, 0);
+        pause_begin(scheduler->service->pause, err);
         task_release(task);
     } else {
         task_fail(task, err->message);

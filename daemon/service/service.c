@@ -31,7 +31,7 @@ struct daemon {
     uv_timer_t patience;
     uv_signal_t hangup, terminate, interrupt;
     int lock_fd;
-    bool once, signalled, closing;
+    bool signalled, closing;
     enum service_exit exit;
 };
 
@@ -88,7 +88,7 @@ static void on_step(uv_idle_t *idle)
     }
     syncer_step(service->syncer);
     server_step(service->server);
-    if (service->ready && daemon->once)
+    if (service->ready && service->once)
         stop_if_done(daemon);
 }
 
@@ -226,7 +226,7 @@ enum service_exit service_run(const char *config_path, bool once, bool *ret_aban
 {
     /* Static, because a thread that is abandoned goes on using it. */
     static struct daemon daemon;
-    daemon = (struct daemon){.service.loop = &daemon.loop, .lock_fd = -1, .once = once};
+    daemon = (struct daemon){.service = {.loop = &daemon.loop, .once = once}, .lock_fd = -1};
     *ret_abandoned = false;
     int r = uv_loop_init(&daemon.loop);
     if (r < 0) {

@@ -8,6 +8,7 @@
 #include "control/client.h"
 #include "format/frame.h"
 #include "service/intake.h"
+#include "service/reload.h"
 #include "service/report.h"
 #include "service/syncer.h"
 #include "store/files.h"
@@ -216,6 +217,11 @@ static int handle_rejudge(struct session *session, json_t *request, struct error
     json_t *ids = json_object_get(request, "ids"), *report;
     if (!json_is_array(ids))
         return error_set(err, EINVAL, "a rejudge needs a list of ids");
+    /* Edit, reload, rejudge: it is the edited problem that is meant. */
+    if (reload_is_loading(session->service->reload)) {
+        session->state = SESSION_DEFERRED;
+        return 0;
+    }
     int r = store_rejudge(session->service->store, ids, &report, err);
     if (r < 0)
         return r;
@@ -308,9 +314,11 @@ static bool can_step(const struct session *session)
 
 bool session_step(struct session *session)
 {
+    struct error err;
+    if (session->state == SESSION_DEFERRED && handle(session, session->request, &err) < 0)
+        answer(session, error_message(&err), -1);
     if (!can_step(session))
         return false;
-    struct error err;
     if ((session->state == SESSION_LISTING ? step_listing : step_awaiting)(session, &err) < 0)
         answer(session, error_message(&err), -1);
     return can_step(session);

@@ -12,6 +12,7 @@ enum session_state {
     SESSION_STORING,  /* intake or the syncer will call back, so it cannot be freed yet */
     SESSION_AWAITING, /* the verdict of a submission */
     SESSION_LISTING,
+    SESSION_DEFERRED, /* a rejudge, until the reload is over */
 };
 
 struct session {

@@ -24,6 +24,7 @@ struct service {
     struct server *server;
     struct report *report;
 
+    bool once;
     bool ready; /* the sandbox is known to work, and the queue is watched */
     bool stopping;
 };

@@ -36,7 +36,7 @@ static void on_settle(uv_timer_t *timer)
     struct syncer *syncer = timer->data;
     struct error err;
     if (store_logs_settle(syncer->logs, &err) < 0)
-        pause_begin(syncer->service->pause, &err, 0);
+        pause_begin(syncer->service->pause, &err);
 }
 
 static void release_waiters(struct syncer *syncer, uint64_t through, bool durable)
@@ -58,7 +58,7 @@ static void on_durable(struct syncer *syncer, uint64_t through)
 
     struct error err;
     if (store_logs_write(syncer->logs, &err) < 0) {
-        pause_begin(service->pause, &err, 0);
+        pause_begin(service->pause, &err);
         return;
     }
     syncer->logged = syncer->last_record;
@@ -80,7 +80,7 @@ static void on_synced(uv_work_t *work, int status G_GNUC_UNUSED)
     struct syncer *syncer = work->data;
     syncer->syncing = false;
     if (syncer->sync_result < 0)
-        pause_begin(syncer->service->pause, &syncer->sync_error, 0);
+        pause_begin(syncer->service->pause, &syncer->sync_error);
     else
         on_durable(syncer, syncer->syncing_through);
     service_wake(syncer->service);
@@ -141,7 +141,7 @@ void syncer_flush(struct syncer *syncer)
 {
     struct error err;
     if (store_sync(syncer->service->store, &err) < 0) {
-        pause_begin(syncer->service->pause, &err, 0);
+        pause_begin(syncer->service->pause, &err);
         return;
     }
     if (!syncer->syncing)
