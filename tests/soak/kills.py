@@ -185,7 +185,7 @@ class Soak:
             faults.append("verdicts.log and verdicts.jsonl differ")
         for top, folders, _ in os.walk("/sys/fs/cgroup"):
             for name in folders:
-                if any(name.startswith(f"judge-box-{pid}-") for pid in self.slots):
+                if any(name.startswith(f"judged-box-{pid}-") for pid in self.slots):
                     faults.append(f"the cgroup {top}/{name} is left over")
         return faults
 
