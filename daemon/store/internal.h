@@ -65,6 +65,8 @@ char *store_read_text(struct store *store, int64_t position, bool brief);
 int store_read_record(struct store *store, int64_t position, bool brief, json_t **ret_record,
                       struct error *err);
 
-/* summary.c, inside the record's transaction. */
+/* summary.c and standings.c: after a record is inserted, in its transaction. */
+void store_update_standing(struct store *store, const struct submission *s, bool rejudge,
+                           const double *score);
 void store_count_verdict(struct store *store, const char *verdict);
 void store_count_times(struct store *store, int64_t wait_us, int64_t grading_us);

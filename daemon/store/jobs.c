@@ -82,7 +82,8 @@ static json_t *insert_record(struct store *store, const struct queued *job, json
     json_auto_t *brief = record_brief(record);
     g_autofree char *text = record_json(record), *brief_text = record_json(brief);
     const char *verdict = record_text(record, "verdict");
-    double score = record_number(record, "score");
+    double points = record_number(record, "score");
+    const double *score = json_object_get(record, "score") ? &points : NULL;
 
     if (job->judging > 1)
         db_run(db, "UPDATE records SET current = 0 WHERE id = ? AND judging = ?", "li", s->id,
@@ -91,11 +92,11 @@ static json_t *insert_record(struct store *store, const struct queued *job, json
     db_run(db,
            "INSERT INTO records (id, judging, attempt, problem, user, verdict, score, finished,"
            " clock, brief, record) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-           "liitttflltt", s->id, job->judging, job->attempt, s->problem, s->user, verdict,
-           json_object_get(record, "score") ? &score : NULL, now_us, MAX(now_us, clock_us),
-           brief_text, text);
+           "liitttflltt", s->id, job->judging, job->attempt, s->problem, s->user, verdict, score,
+           now_us, MAX(now_us, clock_us), brief_text, text);
     store->progress.last_position = sqlite3_last_insert_rowid(db->handle);
     store_count_verdict(store, verdict);
+    store_update_standing(store, s, job->judging > 1, score);
     return record;
 }
 

@@ -2,49 +2,91 @@
 #include "store/internal.h"
 #include "store/summary.h"
 
-/* One row per user and problem, best user first. Ties in score and problems solved go to whoever
- * handed in their last first AC sooner. */
-static const char standings_sql[] =
-    "WITH tried AS ("
-    "  SELECT user, problem, sum(count) AS tries, max(iif(scored, score, NULL)) AS score,"
-    "   (SELECT min(id) FROM records INDEXED BY records_accepted WHERE user = o.user"
-    "     AND problem = o.problem AND verdict = 'AC' AND current) AS id"
-    "  FROM outcomes o WHERE count > 0 GROUP BY user, problem),"
-    " cells AS MATERIALIZED ("
-    "  SELECT *, (SELECT received FROM submissions WHERE id = tried.id) AS solved_at FROM tried),"
-    " users AS MATERIALIZED ("
-    "  SELECT user, count(id) AS solved, round(total(score), 9) AS points,"
-    "   rank() OVER (ORDER BY round(total(score), 9) DESC, count(id) DESC, max(solved_at)) AS place"
-    "  FROM cells GROUP BY user)"
-    " SELECT user, place, solved, points, problem, tries, score, id, solved_at"
-    " FROM cells JOIN users USING (user) ORDER BY place, user, problem";
+/* What the user ?1 has done on each problem; id is the first AC. */
+#define CELLS                                                                          \
+    "(SELECT problem, sum(count) AS tries, max(iif(scored, score, NULL)) AS score,"    \
+    "  (SELECT min(id) FROM records INDEXED BY records_accepted"                       \
+    "   WHERE user = ?1 AND problem = o.problem AND verdict = 'AC' AND current) AS id" \
+    " FROM outcomes o WHERE user = ?1 AND count > 0 GROUP BY problem) AS cell"         \
+    " LEFT JOIN submissions USING (id)"
+
+static int64_t count_outcome(struct db *db, const struct submission *s, const double *score)
+{
+    return db_run(db,
+                  "SELECT count FROM outcomes WHERE user = ?1 AND problem = ?2"
+                  " AND scored = (?3 IS NOT NULL) AND score = coalesce(?3, 0)",
+                  "ttf", s->user, s->problem, score);
+}
+
+static int64_t first_accepted(struct db *db, const struct submission *s)
+{
+    return db_run(db,
+                  "SELECT min(id) FROM records INDEXED BY records_accepted"
+                  " WHERE user = ? AND problem = ? AND verdict = 'AC' AND current",
+                  "tt", s->user, s->problem);
+}
+
+void store_update_standing(struct store *store, const struct submission *s, bool rejudge,
+                           const double *score)
+{
+    /* Most verdicts repeat an outcome that the user already has. */
+    struct db *db = &store->db;
+    if (!rejudge && count_outcome(db, s, score) != 1 && first_accepted(db, s) != s->id)
+        return;
+    db_run(db, "DELETE FROM standings WHERE user = ?", "t", s->user);
+    db_run(db,
+           "INSERT INTO standings SELECT ?1, round(total(score), 9), count(id),"
+           " coalesce(max(received), 0) FROM " CELLS " HAVING count(*) > 0",
+           "t", s->user);
+}
 
 static json_t *read_cell(sqlite3_stmt *row)
 {
-    bool solved = sqlite3_column_type(row, 7) != SQLITE_NULL;
-    json_t *cell = json_pack("{sI sb}", "tries", sqlite3_column_int64(row, 5), "solved", solved);
-    if (sqlite3_column_type(row, 6) != SQLITE_NULL)
-        json_object_set_new(cell, "score", json_real(sqlite3_column_double(row, 6)));
+    bool solved = sqlite3_column_type(row, 3) != SQLITE_NULL;
+    json_t *cell = json_pack("{sI sb}", "tries", sqlite3_column_int64(row, 1), "solved", solved);
+    if (sqlite3_column_type(row, 2) != SQLITE_NULL)
+        json_object_set_new(cell, "score", json_real(sqlite3_column_double(row, 2)));
     if (solved) {
-        struct timestamp solved_at = timestamp_format(sqlite3_column_int64(row, 8));
-        json_object_set_new(cell, "submission", json_integer(sqlite3_column_int64(row, 7)));
+        struct timestamp solved_at = timestamp_format(sqlite3_column_int64(row, 4));
+        json_object_set_new(cell, "submission", json_integer(sqlite3_column_int64(row, 3)));
         json_object_set_new(cell, "solved_at", json_string(solved_at.text));
     }
     return cell;
 }
 
-static json_t *read_users(struct db *db)
+static json_t *read_cells(struct db *db, const char *user)
 {
-    json_t *users = json_array(), *user = NULL;
-    cleanup_rows sqlite3_stmt *rows = db_query(db, standings_sql, "");
-    while (db_next(db, rows)) {
-        if (!user || !g_str_equal(record_text(user, "user"), db_text(rows, 0))) {
-            user = json_pack("{si ss si sf s{}}", "rank", sqlite3_column_int(rows, 1), "user",
-                             db_text(rows, 0), "solved", sqlite3_column_int(rows, 2), "score",
-                             sqlite3_column_double(rows, 3), "problems");
-            json_array_append_new(users, user);
-        }
-        json_object_set_new(json_object_get(user, "problems"), db_text(rows, 4), read_cell(rows));
+    json_t *cells = json_object();
+    cleanup_rows sqlite3_stmt *rows =
+        db_query(db, "SELECT cell.problem, tries, score, id, received FROM " CELLS, "t", user);
+    while (db_next(db, rows))
+        json_object_set_new(cells, db_text(rows, 0), read_cell(rows));
+    return cells;
+}
+
+static json_t *read_users(struct db *db, int64_t offset, int64_t limit)
+{
+    json_t *users = json_array();
+    cleanup_rows sqlite3_stmt *rows =
+        db_query(db,
+                 "SELECT user, score, solved, last_solved FROM standings"
+                 " ORDER BY score DESC, solved DESC, last_solved, user",
+                 "");
+    /* Ties share a rank, so counting starts at the top whatever the offset. */
+    double score = 0;
+    int64_t solved = -1, last_solved = 0;
+    for (json_int_t i = 0, rank = 0; (limit == 0 || i - offset < limit) && db_next(db, rows); i++) {
+        if (score != sqlite3_column_double(rows, 1) || solved != sqlite3_column_int64(rows, 2) ||
+            last_solved != sqlite3_column_int64(rows, 3))
+            rank = i + 1;
+        score = sqlite3_column_double(rows, 1);
+        solved = sqlite3_column_int64(rows, 2);
+        last_solved = sqlite3_column_int64(rows, 3);
+        const char *user = db_text(rows, 0);
+        if (i >= offset)
+            json_array_append_new(users, json_pack("{sI ss sI sf so}", "rank", rank, "user", user,
+                                                   "solved", (json_int_t)solved, "score", score,
+                                                   "problems", read_cells(db, user)));
     }
     return users;
 }
@@ -52,20 +94,26 @@ static json_t *read_users(struct db *db)
 static json_t *read_problems(struct db *db)
 {
     json_t *problems = json_array();
-    cleanup_rows sqlite3_stmt *rows = db_query(
-        db, "SELECT problem, max(scored) FROM outcomes WHERE count > 0 GROUP BY 1 ORDER BY 1", "");
+    cleanup_rows sqlite3_stmt *rows =
+        db_query(db,
+                 "SELECT name, max(kind = 'scored') FROM numbers"
+                 " WHERE kind IN ('scored', 'unscored') AND value > 0 GROUP BY 1 ORDER BY 1",
+                 "");
     while (db_next(db, rows))
         json_array_append_new(problems, json_pack("{ss sb}", "id", db_text(rows, 0), "scored",
                                                   sqlite3_column_int(rows, 1)));
     return problems;
 }
 
-int store_standings(struct store *store, json_t **ret_standings, struct error *err)
+int store_standings(struct store *store, int64_t offset, int64_t limit, json_t **ret_standings,
+                    struct error *err)
 {
-    db_begin(&store->db);
-    json_auto_t *standings = json_pack("{so so}", "problems", read_problems(&store->db), "users",
-                                       read_users(&store->db));
-    int r = db_end(&store->db, err);
+    struct db *db = &store->db;
+    db_begin(db);
+    json_int_t total = db_run(db, "SELECT count(*) FROM standings", "");
+    json_auto_t *standings = json_pack("{sI so so}", "total", total, "problems", read_problems(db),
+                                       "users", read_users(db, offset, limit));
+    int r = db_end(db, err);
     if (r >= 0)
         *ret_standings = g_steal_pointer(&standings);
     return r;

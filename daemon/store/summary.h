@@ -3,15 +3,18 @@
 #pragma once
 
 #include <jansson.h>
+#include <stdint.h>
 
 #include "store/store.h"
 
-/* Users by problems, best first, from current records other than SE and JE:
- *   {"problems": [{"id", "scored": bool}],
+/* Users by problems, best first, from current records other than SE and JE. It lists limit
+ * users, or all if that is 0, after the first offset:
+ *   {"total": all users, "problems": [{"id", "scored": bool}],
  *    "users": [{"rank", "user", "solved", "score",
  *               "problems": {ID: {"tries", "solved": bool, "score": the best, if scored,
  *                                 and if solved "submission", "solved_at": of the first AC}}}]} */
-int store_standings(struct store *store, json_t **ret_standings, struct error *err);
+int store_standings(struct store *store, int64_t offset, int64_t limit, json_t **ret_standings,
+                    struct error *err);
 
 /* {"waiting": live jobs, "rejudges": waiting ones, "running", "problems": {ID: all waiting}} */
 int store_queue_depth(struct store *store, json_t **ret_depth, struct error *err);

@@ -85,17 +85,11 @@ struct reply *api_standings(const struct api_call *call, struct error *err)
         request_integer(call->request, "limit", 1, STANDINGS_MAX_USERS, &limit, err) < 0)
         return reply_error(HTTP_BAD_REQUEST, "%s", err->message);
 
-    json_auto_t *all = NULL;
+    json_t *page = NULL;
     if (!call->judge->store)
-        all = json_pack("{s[],s[]}", "problems", "users");
-    else if (store_standings(call->judge->store, &all, err) < 0)
+        page = json_pack("{si,s[],s[]}", "total", 0, "problems", "users");
+    else if (store_standings(call->judge->store, offset, limit, &page, err) < 0)
         return NULL;
-
-    json_t *everyone = json_object_get(all, "users"), *users = json_array();
-    size_t total = json_array_size(everyone);
-    for (size_t i = (size_t)offset; i < MIN(total, (size_t)(offset + limit)); i++)
-        json_array_append(users, json_array_get(everyone, i));
-    return reply_json(HTTP_OK,
-                      json_pack("{si,sI,sO,so}", "format", REPLY_FORMAT, "total", (json_int_t)total,
-                                "problems", json_object_get(all, "problems"), "users", users));
+    json_object_set_new(page, "format", json_integer(REPLY_FORMAT));
+    return reply_json(HTTP_OK, page);
 }

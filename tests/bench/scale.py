@@ -40,7 +40,6 @@ READS = [
     "log --current --json --limit 50",
     "show 1",
     "show 1000 --json",
-    "standings",
 ]
 
 

@@ -3,8 +3,9 @@
  * Adds made-up verdicts to a state and its logs, through the daemon's own code, and then queues a
  * native FILE so many times. No daemon may be running.
  *
- * Users are user0 to user99 and problems p0 to p9. The first ten verdicts, the only TLEs, are
- * those of the user "early" on the problem "old": what a search from the newest finds last. */
+ * Users are user0 and up, and problems p0 and up: 100 and 10 of them, or for a million verdicts
+ * 2000 and 50. The first ten verdicts, the only TLEs, are those of the user "early" on the problem
+ * "old": what a search from the newest finds last. */
 #include <fcntl.h>
 #include <stdio.h>
 
@@ -43,12 +44,14 @@ static int add(struct store *store, const char *problem, const char *user,
     return store_add(store, &submission, NULL, NULL, &id, err);
 }
 
-static int add_verdict(struct store *store, int number, const struct digest *digest,
+static int add_verdict(struct store *store, int number, int count, const struct digest *digest,
                        struct error *err)
 {
     bool early = number < EARLY;
-    g_autofree char *user = g_strdup_printf("user%d", g_random_int_range(0, USERS));
-    g_autofree char *problem = g_strdup_printf("p%d", g_random_int_range(0, PROBLEMS));
+    g_autofree char *user =
+        g_strdup_printf("user%d", g_random_int_range(0, MAX(USERS, count / 500)));
+    g_autofree char *problem =
+        g_strdup_printf("p%d", g_random_int_range(0, MAX(PROBLEMS, count / 20000)));
     struct claim *claim = NULL;
     int r = add(store, early ? "old" : problem, early ? "early" : user, digest, err);
     if (r < 0 || (r = store_claim(store, "made-up/0", NULL, NULL, &claim, err)) <= 0)
@@ -66,7 +69,7 @@ static int add_verdicts(struct store *store, struct store_logs *logs, int count,
     for (int done = 0; r >= 0 && done < count;) {
         r = store_begin(store, err);
         for (int end = MIN(done + BATCH, count); r >= 0 && done < end; done++)
-            r = add_verdict(store, done, &digest, err);
+            r = add_verdict(store, done, count, &digest, err);
         if (r >= 0 && (r = store_commit(store, err)) >= 0)
             r = store_logs_write(logs, err);
     }

@@ -104,10 +104,10 @@ int command_standings(struct command *command)
     cleanup_source struct source source = SOURCE_INIT;
     json_auto_t *standings = NULL;
     if (source_open_for_staff(&source, command->config, &err) < 0 ||
-        (source.store && store_standings(source.store, &standings, &err) < 0))
+        (source.store && store_standings(source.store, 0, 0, &standings, &err) < 0))
         return command_fail(&err);
     if (!standings)
-        standings = json_pack("{s[] s[]}", "problems", "users");
+        standings = json_pack("{si s[] s[]}", "total", 0, "problems", "users");
 
     json_object_set_new(standings, "format", json_integer(RECORD_FORMAT));
     if (command->json)

@@ -58,6 +58,15 @@ CREATE TABLE outcomes (
     PRIMARY KEY (user, problem, scored, score)
 ) WITHOUT ROWID;
 
+-- What each user's outcomes add up to.
+CREATE TABLE standings (
+    user TEXT PRIMARY KEY,
+    score REAL NOT NULL,
+    solved INTEGER NOT NULL,
+    last_solved INTEGER NOT NULL -- when the latest of their first ACs was received, or 0
+) WITHOUT ROWID;
+CREATE INDEX standings_by_rank ON standings (score DESC, solved DESC, last_solved, user);
+
 -- Totals and bookmarks.
 CREATE TABLE numbers (
     kind TEXT NOT NULL,
@@ -71,6 +80,8 @@ BEGIN
     INSERT INTO outcomes
     VALUES (new.user, new.problem, new.score IS NOT NULL, coalesce(new.score, 0), 1)
     ON CONFLICT DO UPDATE SET count = count + 1;
+    INSERT INTO numbers VALUES (iif(new.score IS NULL, 'unscored', 'scored'), new.problem, 1)
+    ON CONFLICT DO UPDATE SET value = value + 1;
 END;
 
 CREATE TRIGGER record_replaced AFTER UPDATE OF current ON records
@@ -79,4 +90,6 @@ BEGIN
     UPDATE outcomes SET count = count - 1
     WHERE (user, problem, scored, score)
         = (old.user, old.problem, old.score IS NOT NULL, coalesce(old.score, 0));
+    UPDATE numbers SET value = value - 1
+    WHERE kind = iif(old.score IS NULL, 'unscored', 'scored') AND name = old.problem;
 END;

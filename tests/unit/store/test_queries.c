@@ -120,14 +120,16 @@ TEST(totals_follow_verdicts_and_rejudges)
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     store_history(random);
     json_auto_t *standings = NULL, *statistics = NULL;
-    ok(store_standings(fx.store, &standings, &fx.err));
+    ok(store_standings(fx.store, 0, 0, &standings, &fx.err));
     json_t *ranked = json_object_get(standings, "users"), *user;
     assert_int_equal(json_array_size(ranked), G_N_ELEMENTS(users));
     size_t i;
     json_array_foreach (ranked, i, user) {
+        const json_t *cells = json_object_get(user, "problems");
         for (size_t j = 0; j < G_N_ELEMENTS(problems); j++)
-            check_cell(json_object_get(json_object_get(user, "problems"), problems[j]),
-                       record_text(user, "user"), problems[j]);
+            check_cell(json_object_get(cells, problems[j]), record_text(user, "user"), problems[j]);
+        assert_int_equal((int)record_number(user, "score"),
+                         (int)record_number(json_object_get(cells, "scored"), "score"));
     }
 
     ok(store_statistics(fx.store, &statistics, &fx.err));
@@ -150,7 +152,7 @@ TEST(rank_is_by_score_then_solved_then_time)
     judge("a", "scored", "WA", 30);
     judge("unlucky", "plain", "JE", -1);
     json_auto_t *standings = NULL;
-    ok(store_standings(fx.store, &standings, &fx.err));
+    ok(store_standings(fx.store, 0, 0, &standings, &fx.err));
     g_autoptr(GString) order = g_string_new(NULL);
     json_t *user;
     size_t i;
@@ -158,6 +160,36 @@ TEST(rank_is_by_score_then_solved_then_time)
         g_string_append_printf(order, "%d%s ", (int)record_integer(user, "rank"),
                                record_text(user, "user"));
     assert_string_equal(order->str, "1a 2c 3b 4d 4e ");
+
+    for (i = 0; i < 5; i++) {
+        json_auto_t *page = NULL;
+        json_auto_t *one = json_pack("[O]", json_array_get(json_object_get(standings, "users"), i));
+        ok(store_standings(fx.store, (int64_t)i, 1, &page, &fx.err));
+        assert_int_equal(record_integer(page, "total"), 5);
+        assert_true(json_equal(json_object_get(page, "users"), one));
+    }
+}
+
+static void assert_standings(const char *part)
+{
+    json_auto_t *standings = NULL;
+    ok(store_standings(fx.store, 0, 0, &standings, &fx.err));
+    g_autofree char *text = record_json(standings);
+    if (!strstr(text, part))
+        fail_msg("%s", text);
+}
+
+TEST(a_rejudge_can_take_everything_back)
+{
+    judge("a", "scored", "WA", 30);
+    judge("a", "scored", "AC", 100);
+    assert_standings("\"solved\": 1, \"score\": 100.0");
+    json_decref(rejudge(2));
+    finish(claim_next(), "JE", -1);
+    assert_standings("\"solved\": 0, \"score\": 30.0");
+    json_decref(rejudge(1));
+    finish(claim_next(), "JE", -1);
+    assert_standings("{\"total\": 0, \"problems\": [], \"users\": []}");
 }
 
 /* SQLite's own count of the instructions that it has run since the last call. */
@@ -180,8 +212,10 @@ static void grow_and_measure(int count, int steps[MEASURES])
     ok(store_begin(fx.store, &fx.err));
     for (int i = 0; i < count; i++)
         judge(users[i % 3], problems[i % 2], verdicts[i / 6 % 6], -1);
-    for (int i = 0; i < count; i++)
-        judge("flood", "other", "CE", -1);
+    for (int i = 0; i < count; i++) {
+        g_autofree char *user = g_strdup_printf("user%d", i / 2);
+        judge(user, i % 2 ? "other" : "another", "CE", -1);
+    }
     ok(store_commit(fx.store, &fx.err));
 
     take_steps();
@@ -200,7 +234,7 @@ static void grow_and_measure(int count, int steps[MEASURES])
         steps[uses] = take_steps();
     }
     json_auto_t *standings = NULL, *statistics = NULL, *depth = NULL, *submission = NULL;
-    ok(store_standings(fx.store, &standings, &fx.err));
+    ok(store_standings(fx.store, 0, 10, &standings, &fx.err));
     ok(store_statistics(fx.store, &statistics, &fx.err));
     ok(store_queue_depth(fx.store, &depth, &fx.err));
     ok(store_submission(fx.store, 1, &submission, &fx.err));
@@ -229,6 +263,7 @@ int main(void)
         FIXTURE_TEST(every_combination_of_filters_finds_what_a_scan_finds),
         FIXTURE_TEST(totals_follow_verdicts_and_rejudges),
         FIXTURE_TEST(rank_is_by_score_then_solved_then_time),
+        FIXTURE_TEST(a_rejudge_can_take_everything_back),
         FIXTURE_TEST(no_query_grows_with_the_number_of_records),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
