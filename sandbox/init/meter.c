@@ -133,7 +133,6 @@ static void plan_next_look(struct meter *meter, int64_t now_us, int64_t threads)
 
 void meter_start(struct meter *meter)
 {
-    meter->started_us = meter_now_us();
     meter->usage->processes = 1;
     plan_next_look(meter, meter->started_us, 1);
 }

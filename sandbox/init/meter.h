@@ -26,7 +26,7 @@ int64_t meter_now_us(void);
 
 void meter_adopt_counters(struct counters *counters, const int fds[CHANNEL_FDS]);
 
-/* Fill in the first four fields, then call this as the program starts. */
+/* Fill in the first five fields, then call this as the program starts. */
 void meter_start(struct meter *meter);
 /* Measures the running program, and sets next_look_us. */
 void meter_look(struct meter *meter);

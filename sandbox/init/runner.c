@@ -147,6 +147,7 @@ static int run_program(struct runner *runner, struct request *request, const int
     fcntl(stderr_reader, F_SETFL, O_NONBLOCK);
 
     struct child child;
+    int64_t started_us = meter_now_us();
     const int streams[] = {fds[0], fds[1], request->stderr_to_stdout ? fds[1] : stderr_writer};
     int r = child_start(request, streams, runner->own_threads, &child, &reply->error);
     if (r < 0)
@@ -157,7 +158,8 @@ static int run_program(struct runner *runner, struct request *request, const int
         .meter = {.counters = &runner->counters,
                   .limits = &request->limits,
                   .usage = &reply->usage,
-                  .output_fd = fds[1]},
+                  .output_fd = fds[1],
+                  .started_us = started_us},
         .watched = {[WATCH_PROGRAM] = {.fd = pidfd, .events = POLLIN},
                     [WATCH_STDERR] = {.fd = stderr_reader, .events = POLLIN},
                     [WATCH_FILTER] = {.fd = runner->listener_fd, .events = POLLIN},

@@ -16,6 +16,7 @@ BASE_PACKAGES = [
     "logrotate",
     "procps",
     "libcmocka0",
+    "nats-server",
     "g++",
     "default-jdk-headless",
     "python3",
@@ -39,12 +40,18 @@ def build_image(suite: str, dependencies: str, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     # The cloud kernel needs neither its modules nor an initrd here.
     script = f"""
+        exec 2>&1
         apt-get satisfy -qq -y --no-install-recommends {shlex.quote(dependencies)}
         cd /tmp
         kernel=$(apt-cache depends linux-image-cloud-amd64 | grep -o 'linux-image-[0-9].*')
         apt-get -qq download $kernel
         dpkg-deb --fsys-tarfile *.deb | tar -xO --wildcards './boot/vmlinuz-*' >/kernel
         echo guest >/etc/hostname
+        # Each of these would cost seconds at every boot.
+        systemctl disable nats-server
+        systemctl mask ldconfig systemd-journal-catalog-update systemd-logind getty.target \\
+            timers.target e2scrub_reap
+        systemd-machine-id-setup
     """
     unit = shlex.quote(str(HERE / "payload.service"))
     bootstrap(suite, BASE_PACKAGES, script, root, f"copy-in {unit} /etc/systemd/system")

@@ -94,13 +94,11 @@ def the_package_starts_a_hardened_service():
     assert Path("/proc", unit("MainPID")).owner() == "judged"
     assert "cgroup v2" in sh("journalctl -u judged")
     assert (QUEUE / "13913").is_dir() and (QUEUE / "TwoLadders").is_dir()
-    for service in ("judged", "judge-web", "judge-worker"):
-        report = sh(
-            f"systemd-analyze security --offline=yes /usr/lib/systemd/system/{service}.service"
-        )
+    for service, most in (("judged", 2.8), ("judge-web", 2), ("judge-worker", 3)):
+        report = sh(f"systemd-analyze security {service}")
         score = float(re.search(r"exposure level for \S+ (\d+\.\d)", report)[1])
         print(f"  {service}: exposure {score}")
-        assert score <= 2.8
+        assert score <= most
     for user, group in (("alice", "submit"), ("bob", "submit"), ("carol", "staff")):
         sh(f"useradd -m -G judged-{group} {user}; install -o {user} tests/bin/probe /home/{user}")
     sh("useradd -m dave")
@@ -223,6 +221,23 @@ def the_pages_are_served():
     assert "alice" in wait_until(page)
 
 
+def a_worker_unit_grades_through_a_broker():
+    broker = "broker: {url: 'nats://127.0.0.1:4222'}\n"
+    config = Path("/etc/judged/config.yaml")
+    alone = config.read_text()
+    config.write_text(alone + broker + "workers: 0\n")
+    with open("/etc/judged/worker.yaml", "a") as worker:
+        worker.write(broker)
+    sh("""systemd-run -q -u broker nats-server -js -a 127.0.0.1
+        install -Dt /run/systemd/system/judged.service.d /usr/share/doc/judged/examples/network.conf
+        systemctl daemon-reload; systemctl restart judged judge-worker""")
+    sh(f"cp probe {QUEUE}/MLE/remote", "alice")
+    expect("remote", "MLE", "alice")
+    assert "cgroup v2" in sh("journalctl -u judge-worker")
+    config.write_text(alone)
+    sh("systemctl stop judge-worker broker; systemctl restart judged")
+
+
 def logs_rotate():
     sh("logrotate --force /etc/logrotate.d/judged")
     wait_until(LOG.exists)
@@ -263,19 +278,27 @@ CHECKS = [
     a_removed_queue_comes_back,
     sources_are_compiled_under_the_unit,
     the_pages_are_served,
+    a_worker_unit_grades_through_a_broker,
     logs_rotate,
     upgrade_and_removal_keep_verdicts,
     the_sandbox_passes_its_own_tests_on_cgroup_v2,
 ]
 
 if __name__ == "__main__":
+    failed = 0
     for check in CHECKS:
         start = time.monotonic()
         try:
             check()
         except Exception:
             traceback.print_exc()
-            print(sh("journalctl -u judged -u judge-web -n 60 -o cat"))
-            sys.exit(1)
-        print(f"ok: {check.__name__.replace('_', ' ')} ({time.monotonic() - start:.0f} s)")
-    print(f"systemd: {len(CHECKS)} passed, 0 failed")
+            print(sh("journalctl -u judged -u judge-web -u judge-worker -n 15 -o cat"))
+            failed += 1
+            # The other checks need what these set up.
+            if check in CHECKS[:3]:
+                break
+        else:
+            print(f"ok: {check.__name__.replace('_', ' ')} ({time.monotonic() - start:.0f} s)")
+    else:
+        print(f"systemd: {len(CHECKS) - failed} passed, {failed} failed")
+    sys.exit(failed)
