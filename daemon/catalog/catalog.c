@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "catalog/ledger.h"
 #include "catalog/revision.h"
-#include "catalog/scratch.h"
+#include "catalog/tempdir.h"
 #include "catalog/snapshot.h"
 #include "catalog/stage.h"
 #include "format/problem_file.h"
@@ -37,7 +37,7 @@ void catalog_free(struct catalog *catalog)
         return;
     g_ptr_array_unref(catalog->entries);
     g_ptr_array_unref(catalog->warnings);
-    scratch_free(catalog->scratch);
+    tempdir_free(catalog->tempdir);
     g_free(catalog);
 }
 
@@ -148,10 +148,10 @@ static int load_entries(struct catalog *catalog, const struct config *config, bo
                         struct error *err)
 {
     g_autofree char *revisions = g_build_filename(config->state_dir, STAGE_REVISIONS, NULL);
-    int r = publish ? file_make_folders(revisions, 0750, err) : scratch_new(&catalog->scratch, err);
+    int r = publish ? file_make_folders(revisions, 0750, err) : tempdir_new(&catalog->tempdir, err);
     if (r < 0)
         return r;
-    const char *state_dir = publish ? config->state_dir : catalog->scratch->dir;
+    const char *state_dir = publish ? config->state_dir : catalog->tempdir->dir;
     g_autoptr(GTree) known_stamps = ledger_read(state_dir, LEDGER_STAMPS);
     g_autoptr(GTree) stamps = ledger_new();
     struct snapshots snapshots = {state_dir, publish, known_stamps, stamps};

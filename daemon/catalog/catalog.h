@@ -33,7 +33,7 @@ struct catalog_entry {
 struct catalog {
     GPtrArray *entries;  /* struct catalog_entry, by ID in byte order */
     GPtrArray *warnings; /* strings about what in problems_dir is no problem at all */
-    struct scratch *scratch;
+    struct tempdir *tempdir;
 };
 
 /* Fails only if problems_dir cannot be listed or the trees cannot be written (a full disk). */

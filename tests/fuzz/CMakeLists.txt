@@ -1,9 +1,11 @@
 # One program holds every target, so that CI links once. tests/fuzz/run builds it with Clang.
-# Two sources are named singly, to spare building the rest of their folders.
+# Some sources are named singly, to spare building the rest of their folders.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(fuzz EXCLUDE_FROM_ALL ${sources}
                ${PROJECT_SOURCE_DIR}/daemon/cmd/judge-unzip/unzip.c
                ${PROJECT_SOURCE_DIR}/daemon/grade/elf_layout.c
+               ${PROJECT_SOURCE_DIR}/daemon/queue/mark.c
+               ${PROJECT_SOURCE_DIR}/daemon/service/session.c
                ${PROJECT_SOURCE_DIR}/daemon/toolchain/source_text.c)
 target_include_directories(fuzz PRIVATE ${PROJECT_SOURCE_DIR}/daemon)
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer)

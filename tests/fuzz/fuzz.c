@@ -7,6 +7,8 @@
 
 #include "base/file.h"
 #include "format/language_file.h"
+#include "format/result_json.h"
+#include "store/jobs.h"
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -22,7 +24,7 @@ static const struct {
     {"executable", fuzz_executable, 10000}, {"text", fuzz_text, 10000},
     {"frame", fuzz_frame, 10000},           {"result", fuzz_result, 5000},
     {"upload", fuzz_upload, 10000},         {"web", fuzz_web, 3000},
-    {"statement", fuzz_statement, 3000},
+    {"statement", fuzz_statement, 3000},    {"control", fuzz_control, 10000},
 };
 
 static fuzz_target *target;
@@ -66,6 +68,24 @@ void fuzz_remove(const char *path)
 {
     struct error err;
     assert(file_remove_tree(path, &err) == 0);
+}
+
+struct store *fuzz_store(const char *state_dir)
+{
+    g_autofree char *absolute = g_canonicalize_filename(state_dir, NULL);
+    struct store *store = NULL;
+    struct error err;
+    assert(store_open(absolute, &store, &err) == 0);
+    return store;
+}
+
+void fuzz_store_add(struct store *store, const char *user, const char *file)
+{
+    struct submission submission = {.problem = "sum", .user = user, .owner = user, .file = file};
+    json_auto_t *refusal = result_json_ungraded(VERDICT_SE, "the file is empty");
+    int64_t id = 0;
+    struct error err;
+    assert(store_add(store, &submission, NULL, refusal, &id, &err) == 1);
 }
 
 const struct language_set *fuzz_languages(void)

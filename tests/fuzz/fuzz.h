@@ -9,12 +9,16 @@ typedef void fuzz_target(const char *data, size_t size);
 
 fuzz_target fuzz_config, fuzz_problem, fuzz_manifest, fuzz_zip;
 fuzz_target fuzz_checker, fuzz_source, fuzz_executable, fuzz_text;
-fuzz_target fuzz_frame, fuzz_result, fuzz_upload;
+fuzz_target fuzz_frame, fuzz_control, fuzz_result, fuzz_upload;
 fuzz_target fuzz_web, fuzz_statement;
 
 /* Writes a file, and the folders that it is in, if that is possible. */
 void fuzz_put(const char *path, const char *data, size_t size);
 void fuzz_remove(const char *path);
+
+/* A new store, and a submission to the problem "sum" with its verdict. */
+struct store *fuzz_store(const char *state_dir);
+void fuzz_store_add(struct store *store, const char *user, const char *file);
 
 /* The shipped languages. */
 const struct language_set *fuzz_languages(void);

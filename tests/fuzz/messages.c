@@ -1,4 +1,4 @@
-/* What comes from slots, clients and remote workers. */
+/* What comes from slots and remote workers. */
 #include "base/units.h"
 #include "format/frame.h"
 #include "format/job_json.h"
@@ -6,7 +6,6 @@
 #include "fuzz.h"
 #include "remote/result_check.h"
 #include "remote/upload.h"
-#include "store/query.h"
 
 static void decode_frames(GByteArray *received)
 {
@@ -16,9 +15,6 @@ static void decode_frames(GByteArray *received)
         struct job job;
         if (job_json_decode(json_object_get(message, "job"), &job, &err) == 0)
             json_decref(job_json_encode(&job));
-        struct store_filter filter;
-        if (store_filter_decode(message, &filter, &err) == 0)
-            json_decref(store_filter_encode(&filter));
         json_decref(message);
     }
 }

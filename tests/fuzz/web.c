@@ -3,10 +3,9 @@
 
 #include "catalog/catalog.h"
 #include "format/config_file.h"
-#include "format/result_json.h"
 #include "fuzz.h"
 #include "model/problem.h"
-#include "store/jobs.h"
+#include "store/store.h"
 #include "web/site.h"
 #include "web/statement.h"
 
@@ -23,16 +22,11 @@ static struct site *open_site(void)
 
     static struct config *config;
     g_autoptr(Catalog) catalog = NULL;
-    cleanup_store struct store *store = NULL;
+    cleanup_store struct store *store = fuzz_store("s");
     struct site *site = NULL;
     struct error err;
     assert(config_parse(settings, strlen(settings), "config.yaml", &config, &err) == 0);
-    assert(store_open(config->state_dir, &store, &err) == 0);
-    struct submission submission = {.problem = "sum", .user = "a", .owner = "a", .file = "f"};
-    json_t *refusal = result_json_ungraded(VERDICT_SE, "empty");
-    int64_t id = 0;
-    assert(store_add(store, &submission, NULL, refusal, &id, &err) >= 0);
-    json_decref(refusal);
+    fuzz_store_add(store, "a", "a.c");
     assert(catalog_load(config, CATALOG_PUBLISH, &catalog, &err) == 0);
     assert(site_new(config, &site, &err) == 0);
     return site;

@@ -3,11 +3,11 @@
 
 #include "base/error.h"
 
-struct scratch {
+struct tempdir {
     char *dir;
     int lock_fd; /* tells other processes that the folder is in use */
 };
 
 /* Also removes the folders that this user's killed processes left. */
-int scratch_new(struct scratch **ret_scratch, struct error *err);
-void scratch_free(struct scratch *scratch);
+int tempdir_new(struct tempdir **ret_tempdir, struct error *err);
+void tempdir_free(struct tempdir *tempdir);

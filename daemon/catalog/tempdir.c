@@ -1,4 +1,4 @@
-#include "catalog/scratch.h"
+#include "catalog/tempdir.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -36,25 +36,25 @@ static void remove_abandoned(void)
     }
 }
 
-int scratch_new(struct scratch **ret_scratch, struct error *err)
+int tempdir_new(struct tempdir **ret_tempdir, struct error *err)
 {
     remove_abandoned();
     g_autofree char *dir = g_canonicalize_filename(PREFIX "XXXXXX", g_get_tmp_dir());
     int lock_fd = g_mkdtemp(dir) ? open_locked(dir) : -1;
     if (lock_fd < 0)
         return error_errno(err, "cannot create a folder in %s", g_get_tmp_dir());
-    *ret_scratch = g_new(struct scratch, 1);
-    **ret_scratch = (struct scratch){g_steal_pointer(&dir), lock_fd};
+    *ret_tempdir = g_new(struct tempdir, 1);
+    **ret_tempdir = (struct tempdir){g_steal_pointer(&dir), lock_fd};
     return 0;
 }
 
-void scratch_free(struct scratch *scratch)
+void tempdir_free(struct tempdir *tempdir)
 {
-    if (!scratch)
+    if (!tempdir)
         return;
-    struct error ignored; /* the next scratch_new tries again */
-    file_remove_tree(scratch->dir, &ignored);
-    fd_close(&scratch->lock_fd);
-    g_free(scratch->dir);
-    g_free(scratch);
+    struct error ignored; /* the next tempdir_new tries again */
+    file_remove_tree(tempdir->dir, &ignored);
+    fd_close(&tempdir->lock_fd);
+    g_free(tempdir->dir);
+    g_free(tempdir);
 }
