@@ -1,5 +1,6 @@
 #include "grade/material.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 
@@ -144,8 +145,10 @@ static int get(struct session *session, struct request *request, struct blob **r
     g_autoptr(Blob) blob = NULL;
     size_t size = 0;
     int r = work_out(session, request, &blob, err);
-    if (r == 0)
-        r = measure(blob, request->kept, &size, err);
+    if (r < 0)
+        return r;
+    assert(blob);
+    r = measure(blob, request->kept, &size, err);
     if (r < 0)
         return r;
     if (size > SMALL_BYTES) {

@@ -45,7 +45,7 @@ int produce_clean(const struct problem *problem, struct blob **blob, struct erro
     if ((*blob)->path && text.size >= 2 && memcmp(text.data, "\xff\xfe", 2) == 0)
         return error_set(err, FAULT_PROBLEM, "%s is in UTF-16; save it as UTF-8",
                          strrchr((*blob)->path, '/') + 1);
-    if (!needs_cleaning(*blob))
+    if (!needs_cleaning(*blob) || memchr(text.data, '\0', text.size))
         return 0;
 
     char *buffer = g_malloc(text.size + 1);

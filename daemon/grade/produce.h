@@ -4,8 +4,8 @@
 #include "checker/builtin.h"
 #include "grade/session.h"
 
-/* Repairs CRLF, a BOM and a missing final newline, unless the problem's tests are raw. *blob is
- * replaced only if it needed that. */
+/* Repairs CRLF, a BOM and a missing final newline, unless the problem's tests are raw or the data
+ * has a NUL, which no text has. *blob is replaced only if it needed that. */
 int produce_clean(const struct problem *problem, struct blob **blob, struct error *err);
 
 int produce_input(struct session *session, const struct generator *generator, uint64_t seed,

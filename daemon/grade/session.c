@@ -82,7 +82,7 @@ int session_build_tool(struct session *session, const char *role, const struct p
         if (r < 0)
             return r;
         if (!build.executable)
-            return blame(err, role, program, build.message, build.compile_output);
+            return error_negative(blame(err, role, program, build.message, build.compile_output));
         executable = g_steal_pointer(&build.executable);
         g_hash_table_insert(session->tools, (void *)program, executable);
     }
@@ -154,8 +154,9 @@ int session_start_tool(struct session *session, const struct tool_call *call, in
     };
     size_t file_count = call->input ? G_N_ELEMENTS(files) : 0;
     int r = session_build_tool(session, call->role, call->program, &executable, err);
-    if (r == 0)
-        r = mount_tool(session, executable, files, file_count, err);
+    if (r != 0)
+        return r;
+    r = mount_tool(session, executable, files, file_count, err);
     if (r == 0 && file_count > 0)
         r = lay_out(session->workshop->setter_box, files, file_count, call->limits.scratch_bytes,
                     err);

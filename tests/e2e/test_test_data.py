@@ -35,6 +35,11 @@ def test_a_program_reads_the_same_from_any_spelling_of_a_file(site, cc):
     assert outcome(site.grade("p", cc(HEX))) == ("AC", "passed 8 tests")
 
 
+def test_binary_input_is_left_alone(site, cc):
+    add_problem(site, {"1.in": b"\r\n\0", "1.ans": "0d0a00"}, tests=[{"glob": "*.in"}])
+    assert site.grade("p", cc(HEX))["verdict"] == "AC"
+
+
 def test_a_file_in_utf16_is_refused_rather_than_failing_everyone(site, cc):
     add_problem(site, {"1.in": "7", "1.ans": "7\n".encode("utf-16")}, tests=[{"glob": "*.in"}])
     verdict, message = outcome(site.grade("p", cc(CAT)))

@@ -68,7 +68,8 @@ static int verify_named(struct verifying *verifying, const char *name, struct er
     int r = name ? catalog_load_one(config, CATALOG_PRIVATE, name, &catalog, err)
                  : catalog_load(config, CATALOG_PRIVATE, &catalog, err);
     if (r == -EINVAL && name) {
-        report_broken(verifying, name, err->message);
+        g_autofree char *id = g_path_get_basename(name);
+        report_broken(verifying, id, err->message);
         return 0;
     }
     if (r < 0)
