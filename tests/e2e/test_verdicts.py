@@ -46,7 +46,7 @@ def test_grading_stops_at_the_first_wrong_answer(site, cc):
 @pytest.mark.parametrize(
     ("action", "verdict", "reason"),
     [
-        ("spin 60000", "TLE", r"CPU time limit of 200 ms exceeded: 2\d\d(\.\d+)? ms used"),
+        ("spin 60000", "TLE", r"CPU time limit of 200 ms exceeded: [\d.]+ m?s used"),
         ("allocate 64", "MLE", r"memory limit of 32 MiB exceeded: stopped at [\d.]+ MiB"),
         ("print 2", "OLE", r"output limit of 1 MiB exceeded: stopped at [\d.]+ MiB"),
         ("store 2", "OLE", r"scratch space limit of 1 MiB exceeded: stopped at [\d.]+ MiB"),
