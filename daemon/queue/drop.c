@@ -64,7 +64,8 @@ int64_t drop_received_us(const struct drop *drop)
     /* No user can set a ctime back, but a folder that is moved in brings old ones along. The clock
      * of file times is coarse, so a short wait is left out. */
     int64_t now_us = g_get_real_time(), changed_us = change_time_us(&drop->st);
-    bool waited = folder_depth(drop->path) == FOLDER_PROBLEM_DEPTH + 1 && changed_us < now_us - SECOND_US;
+    bool waited =
+        folder_depth(drop->path) == FOLDER_PROBLEM_DEPTH + 1 && changed_us < now_us - SECOND_US;
     return waited ? changed_us : now_us;
 }
 
@@ -273,17 +274,25 @@ char *drop_put_back(struct drop *drop)
     return folder_join(folder, drop->claimed_name);
 }
 
+bool drop_is_disturbed(const struct drop *drop)
+{
+    return drop->unstored || drop->reopened ||
+           (drop->leased && fcntl(drop->fd, F_GETLEASE) != F_RDLCK);
+}
+
 enum drop_outcome drop_retake(const struct drop_rules *rules, struct drop *drop)
 {
     if (drop->leased && fcntl(drop->fd, F_GETLEASE) != F_RDLCK) {
-        /* A writer is waiting for the lease to go. It counts as having the file open already. */
         fcntl(drop->fd, F_SETLEASE, F_UNLCK);
         drop->leased = false;
+        drop->reopened = true;
+        return DROP_UNFINISHED;
     }
     if (drop->leased)
         return DROP_ABSENT;
     drop->leased = fcntl(drop->fd, F_SETLEASE, F_RDLCK) == 0;
-    if (!drop->leased && errno == EAGAIN)
+    drop->reopened = !drop->leased && errno == EAGAIN;
+    if (drop->reopened)
         return DROP_UNFINISHED;
 
     struct stat before = drop->st;

@@ -27,6 +27,7 @@ struct drop {
     char *claimed_name; /* NULL if it could not be claimed, or has been removed */
     struct mark_token token;
     bool leased; /* nobody can open it to write until the lease is given up */
+    bool reopened;
     int64_t removed_at_us;
     bool unstored; /* it has no name to go back to, and must be offered again */
 };
@@ -62,5 +63,7 @@ enum drop_outcome drop_retake(const struct drop_rules *rules, struct drop *drop)
 
 /* When it was handed in: now, unless it can be shown to have waited in the queue. */
 int64_t drop_received_us(const struct drop *drop);
+/* Whether drop_retake may yet find a new drop in it. */
+bool drop_is_disturbed(const struct drop *drop);
 
 void drop_free(struct drop *drop);

@@ -128,9 +128,18 @@ bool queue_has_work(const struct queue *queue)
            backlog_due_us(queue->backlog) <= g_get_monotonic_time();
 }
 
+bool queue_is_disturbed(const struct queue *queue)
+{
+    for (const GList *link = queue->lingering.head; link; link = link->next)
+        if (drop_is_disturbed(link->data))
+            return true;
+    return queue->nameless.length > 0;
+}
+
 bool queue_is_settled(const struct queue *queue)
 {
-    return !queue_has_work(queue) && backlog_is_settled(queue->backlog);
+    return !queue_has_work(queue) && !queue_is_disturbed(queue) &&
+           backlog_is_settled(queue->backlog);
 }
 
 int queue_take(struct queue *queue, struct drop **ret_drop, struct error *err)

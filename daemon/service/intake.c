@@ -346,6 +346,11 @@ void intake_submit(struct intake *intake, const struct submission *submission, i
     service_wake(intake->service);
 }
 
+bool intake_must_go_on(const struct intake *intake)
+{
+    return queue_is_disturbed(intake->queue);
+}
+
 bool intake_is_copying(const struct intake *intake)
 {
     return intake->copying > 0;

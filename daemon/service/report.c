@@ -157,18 +157,17 @@ static bool announce(int64_t position, json_t *record, void *context)
 
 static void announce_logged(struct report *report)
 {
-    struct store_filter filter = {.after = report->announced, .before = report->logged + 1, .brief = true};
+    struct store_filter filter = {
+        .after = report->announced, .before = report->logged + 1, .brief = true};
     struct error err;
     if (report->announced < report->logged &&
         store_each_record(report->service->store, &filter, announce, report, &err) < 0)
         log_warning("%s", err.message);
 }
 
-void report_records(struct report *report)
+void report_records(struct report *report, int64_t position)
 {
-    struct error err;
-    if (store_last_position(report->service->store, &report->logged, &err) < 0)
-        log_warning("%s", err.message);
+    report->logged = position;
     announce_logged(report);
 }
 

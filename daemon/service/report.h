@@ -15,8 +15,8 @@ void report_stopping(struct report *report);
 
 /* The status may have changed. Cheap: it is published a moment later. */
 void report_changed(struct report *report);
-/* New records are in the logs. */
-void report_records(struct report *report);
+/* The records up to this position are in the logs. */
+void report_records(struct report *report, int64_t position);
 
 /* As in control/status.h. */
 json_t *report_status(const struct report *report);

@@ -128,7 +128,7 @@ void server_step(struct server *server)
     }
 }
 
-static bool note_record(int64_t position, json_t *record, void *context)
+static bool note_record(int64_t position G_GNUC_UNUSED, json_t *record, void *context)
 {
     struct server *server = context;
     int64_t id = record_integer(record, "id");
@@ -136,19 +136,17 @@ static bool note_record(int64_t position, json_t *record, void *context)
         struct session *session = server->sessions->pdata[i];
         session->stale |= session->state == SESSION_LISTING || session->awaited_id == id;
     }
-    server->position = position;
     return true;
 }
 
-void server_note_records(struct server *server)
+void server_note_records(struct server *server, int64_t position)
 {
-    struct store *store = server->service->store;
-    struct store_filter filter = {.after = server->position, .brief = true};
+    struct store_filter filter = {.after = server->position, .before = position + 1, .brief = true};
+    server->position = position;
+    if (server->sessions->len == 0)
+        return;
     struct error err;
-    int r = server->sessions->len == 0
-                ? store_last_position(store, &server->position, &err)
-                : store_each_record(store, &filter, note_record, server, &err);
-    if (r < 0)
+    if (store_each_record(server->service->store, &filter, note_record, server, &err) < 0)
         log_warning("%s", err.message);
     service_wake(server->service);
 }
@@ -195,11 +193,8 @@ static int listen_on(const char *path, int *ret_fd, struct error *err)
 
 int server_new(struct service *service, struct server **ret_server, struct error *err)
 {
-    int64_t position;
     int fd = -1;
-    int r = store_last_position(service->store, &position, err);
-    if (r == 0)
-        r = listen_on(service->config->socket, &fd, err);
+    int r = listen_on(service->config->socket, &fd, err);
     if (r < 0)
         return r;
     struct server *server = g_new(struct server, 1);
@@ -209,7 +204,6 @@ int server_new(struct service *service, struct server **ret_server, struct error
         .fd = fd,
         .path = g_strdup(service->config->socket),
         .sessions = g_ptr_array_new_with_free_func((GDestroyNotify)session_free),
-        .position = position,
     };
     uv_timer_init(service->loop, &server->patrol);
     uv_poll_init(service->loop, &server->poll, fd);

@@ -12,5 +12,6 @@ void server_close(struct server *server);
 /* Sends each client that is owed records a few of them. */
 void server_step(struct server *server);
 
-void server_note_records(struct server *server);
+/* The records up to this position are durable. */
+void server_note_records(struct server *server, int64_t position);
 void server_note_progress(struct server *server, int64_t id, json_t *progress);

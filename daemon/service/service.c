@@ -21,7 +21,7 @@
 
 enum {
     WANTED_DESCRIPTORS = 8192, /* for drops in hand and clients */
-    THREAD_PATIENCE_MS = 2000,
+    PATIENCE_MS = 2000,        /* on stopping: for a writer, and for a thread */
 };
 
 struct daemon {
@@ -88,19 +88,31 @@ static void on_step(uv_idle_t *idle)
     }
     syncer_step(service->syncer);
     server_step(service->server);
-    if (service->ready && service->once)
+    if (daemon->signalled && !intake_must_go_on(service->intake))
+        stop(daemon, SERVICE_DONE);
+    else if (service->ready && service->once)
         stop_if_done(daemon);
+}
+
+static void on_grace_over(uv_timer_t *timer)
+{
+    stop(timer->data, SERVICE_DONE);
 }
 
 static void on_signal(uv_signal_t *handle, int number)
 {
     struct daemon *daemon = handle->data;
-    if (number != SIGHUP) {
-        daemon->signalled = true;
-        stop(daemon, SERVICE_DONE);
-    } else if (!daemon->service.stopping) {
+    if (daemon->service.stopping || daemon->signalled)
+        return;
+    if (number == SIGHUP) {
         reload_request(daemon->service.reload);
+        return;
     }
+    daemon->signalled = true;
+    if (intake_must_go_on(daemon->service.intake))
+        uv_timer_start(&daemon->patience, on_grace_over, PATIENCE_MS, 0);
+    else
+        stop(daemon, SERVICE_DONE);
 }
 
 static void prepare_process(struct daemon *daemon)
@@ -117,7 +129,7 @@ static void prepare_process(struct daemon *daemon)
     uv_signal_init(&daemon->loop, &daemon->hangup);
     uv_signal_init(&daemon->loop, &daemon->terminate);
     uv_signal_init(&daemon->loop, &daemon->interrupt);
-    daemon->step.data = daemon->hangup.data = daemon;
+    daemon->step.data = daemon->patience.data = daemon->hangup.data = daemon;
     daemon->terminate.data = daemon->interrupt.data = daemon;
     uv_signal_start(&daemon->hangup, on_signal, SIGHUP);
 }
@@ -180,7 +192,7 @@ static bool wind_down(struct daemon *daemon)
     g_clear_pointer(&service->scheduler, scheduler_free);
     box_host_sweep();
     uv_update_time(&daemon->loop);
-    uv_timer_start(&daemon->patience, on_patience_over, THREAD_PATIENCE_MS, 0);
+    uv_timer_start(&daemon->patience, on_patience_over, PATIENCE_MS, 0);
     while (has_threads(service) && uv_is_active((uv_handle_t *)&daemon->patience))
         uv_run(&daemon->loop, UV_RUN_ONCE);
     syncer_flush(service->syncer);

@@ -16,6 +16,12 @@ struct waiter {
     uint64_t change;
 };
 
+/* How far a sync reaches. */
+struct reach {
+    uint64_t change, record;
+    int64_t position; /* of that record */
+};
+
 struct syncer {
     uv_timer_t settle;
     struct service *service;
@@ -26,7 +32,7 @@ struct syncer {
 
     uv_work_t sync;
     bool syncing;
-    uint64_t syncing_through;
+    struct reach sync_reach;
     int sync_result;
     struct error sync_error;
 };
@@ -48,12 +54,20 @@ static void release_waiters(struct syncer *syncer, uint64_t through, bool durabl
     }
 }
 
-static void on_durable(struct syncer *syncer, uint64_t through)
+static int current_reach(struct syncer *syncer, struct reach *ret_reach, struct error *err)
+{
+    *ret_reach = (struct reach){.change = syncer->last_change, .record = syncer->last_record};
+    if (syncer->logged >= syncer->last_record)
+        return 0;
+    return store_last_position(syncer->service->store, &ret_reach->position, err);
+}
+
+static void on_durable(struct syncer *syncer, const struct reach *reach)
 {
     struct service *service = syncer->service;
-    syncer->durable = MAX(syncer->durable, through);
+    syncer->durable = MAX(syncer->durable, reach->change);
     release_waiters(syncer, syncer->durable, true);
-    if (syncer->logged >= syncer->last_record)
+    if (syncer->logged >= reach->record)
         return;
 
     struct error err;
@@ -61,12 +75,12 @@ static void on_durable(struct syncer *syncer, uint64_t through)
         pause_begin(service->pause, &err);
         return;
     }
-    syncer->logged = syncer->last_record;
+    syncer->logged = reach->record;
     if (!uv_is_active((uv_handle_t *)&syncer->settle))
         uv_timer_start(&syncer->settle, on_settle, SETTLE_MS, 0);
     pause_note_success(service->pause);
-    server_note_records(service->server);
-    report_records(service->report);
+    server_note_records(service->server, reach->position);
+    report_records(service->report, reach->position);
 }
 
 static void sync_in_thread(uv_work_t *work)
@@ -82,7 +96,7 @@ static void on_synced(uv_work_t *work, int status G_GNUC_UNUSED)
     if (syncer->sync_result < 0)
         pause_begin(syncer->service->pause, &syncer->sync_error);
     else
-        on_durable(syncer, syncer->syncing_through);
+        on_durable(syncer, &syncer->sync_reach);
     service_wake(syncer->service);
 }
 
@@ -132,21 +146,26 @@ void syncer_step(struct syncer *syncer)
     /* What is stored during a pause is still synced, but a failed sync waits for the retry. */
     if (syncer->syncing || syncer->durable == syncer->last_change || syncer->sync_result < 0)
         return;
+    syncer->sync_result = current_reach(syncer, &syncer->sync_reach, &syncer->sync_error);
+    if (syncer->sync_result < 0) {
+        pause_begin(syncer->service->pause, &syncer->sync_error);
+        return;
+    }
     syncer->syncing = true;
-    syncer->syncing_through = syncer->last_change;
     uv_queue_work(syncer->service->loop, &syncer->sync, sync_in_thread, on_synced);
 }
 
 void syncer_flush(struct syncer *syncer)
 {
+    struct reach reach;
     struct error err;
-    if (store_sync(syncer->service->store, &err) < 0) {
+    if (current_reach(syncer, &reach, &err) < 0 || store_sync(syncer->service->store, &err) < 0) {
         pause_begin(syncer->service->pause, &err);
         return;
     }
     if (!syncer->syncing)
         syncer->sync_result = 0;
-    on_durable(syncer, syncer->last_change);
+    on_durable(syncer, &reach);
 }
 
 bool syncer_is_syncing(const struct syncer *syncer)

@@ -196,7 +196,9 @@ def test_a_rejudge_just_after_a_reload_gets_the_edited_problem(site, adder):
     site.start()
     site.drop("sum", adder)
     site.wait_records(1)
-    site.add_problem(text=SUM_PROBLEM.replace('"7"', '"8"'), files={"slow-to-load": bytes(64 << 20)})
+    site.add_problem(
+        text=SUM_PROBLEM.replace('"7"', '"8"'), files={"slow-to-load": bytes(64 << 20)}
+    )
     site.daemon.send_signal(signal.SIGHUP)
     status(site)
     with connect(site) as connection:

@@ -114,20 +114,28 @@ def test_overwriting_a_drop_as_it_is_taken_gives_whole_files_and_keeps_the_last(
     assert set(taken) <= {sha256(content) for content in contents}
 
 
-def test_a_write_into_a_drop_that_has_just_been_taken_is_a_new_drop(site, adder, cc):
+@pytest.mark.parametrize("stopping", [False, True])
+def test_a_write_into_a_drop_that_has_just_been_taken_is_a_new_drop(site, adder, cc, stopping):
     """As when `cp` looks the name up a moment before the daemon renames it."""
     site.start()
     part = write(site.queue / "sum/.part", cc(WRONG_SOURCE))
-    looked_up = os.open(part, os.O_PATH)
-    part.rename(site.queue / "sum/a.out")
-    while (site.queue / "sum/a.out").exists():
-        assert site.daemon.poll() is None
-    leases = Path("/proc/locks").read_text()
-    Path(f"/proc/self/fd/{looked_up}").write_bytes(adder.read_bytes())
-    inode = os.fstat(looked_up).st_ino
-    os.close(looked_up)
-    if f":{inode} " not in leases:
-        pytest.skip("this machine is too busy to write within the quarter of a second")
+    with open(os.open(part, os.O_PATH), "rb", buffering=0) as looked_up:
+        again = Path(f"/proc/self/fd/{looked_up.fileno()}")
+        part.rename(site.queue / "sum/a.out")
+        while entries(site.queue):
+            assert site.daemon.poll() is None
+        # Without blocking, an open only tells the holder of the lease that a writer has come.
+        try:
+            os.close(os.open(again, os.O_WRONLY | os.O_NONBLOCK))
+            pytest.skip("this machine is too busy to write within a quarter of a second")
+        except BlockingIOError:
+            pass
+        if stopping:
+            site.daemon.terminate()
+        again.write_bytes(adder.read_bytes())
+    if stopping:
+        assert site.daemon.wait() == 0
+        site.start()
     assert [record["verdict"] for record in site.wait_records(2)] == ["WA", "AC"]
 
 

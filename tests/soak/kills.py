@@ -174,14 +174,18 @@ class Soak:
         lines = (self.folder / "log/verdicts.jsonl").read_text().splitlines()
         records = [json.loads(line) for line in lines]
         counts = Counter(record["file"] for record in records)
-        faults = [f"{name} has {counts[name]} records" for name in self.expected if counts[name] != 1]
+        faults = [
+            f"{name} has {counts[name]} records" for name in self.expected if counts[name] != 1
+        ]
         faults += [
             f"{record['file']} got {record['verdict']}: {record['message']}"
             for record in records
             if record["verdict"] != self.expected[record["file"]]
         ]
         plain = (self.folder / "log/verdicts.log").read_text().splitlines()
-        if [line.split()[1:3] for line in plain] != [[f"#{r['id']}", r["verdict"]] for r in records]:
+        if [line.split()[1:3] for line in plain] != [
+            [f"#{r['id']}", r["verdict"]] for r in records
+        ]:
             faults.append("verdicts.log and verdicts.jsonl differ")
         for top, folders, _ in os.walk("/sys/fs/cgroup"):
             for name in folders:
@@ -236,7 +240,9 @@ def main() -> int:
         "seconds": round(time.monotonic() - started, 1),
         "faults": len(faults),
     }
-    print(json.dumps(summary) if options.json else "\n".join(f"{k}: {v}" for k, v in summary.items()))
+    print(
+        json.dumps(summary) if options.json else "\n".join(f"{k}: {v}" for k, v in summary.items())
+    )
     print(*faults[:50], sep="\n", end="\n" if faults else "", file=sys.stderr)
     return 1 if faults else 0
 
