@@ -5,6 +5,7 @@
 #include "service/report.h"
 #include "service/server.h"
 #include "store/logs.h"
+#include "store/query.h"
 
 enum {
     SETTLE_MS = 3000,

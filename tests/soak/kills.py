@@ -115,7 +115,14 @@ class Soak:
             pids = [child for pid in pids for child in children(pid)]
         return pids
 
+    def reap_orphans(self) -> None:
+        """As init would, since this process is a subreaper."""
+        for pid in children(os.getpid()):
+            if pid != self.daemon.pid:
+                os.waitpid(pid, os.WNOHANG)
+
     def kill(self) -> None:
+        self.reap_orphans()
         self.slots.update(self.generation(1))
         victim = self.random.choice(list(VICTIMS))
         pids = self.generation(VICTIMS[victim])
@@ -165,6 +172,7 @@ class Soak:
         return [name for _, _, names in os.walk(self.folder / "queue") for name in names]
 
     def stop(self) -> None:
+        self.reap_orphans()
         self.slots.update(self.generation(1))
         self.daemon.terminate()
         if self.daemon.wait(PATIENCE_SECONDS) != 0:
