@@ -7,7 +7,7 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/units.h"
-#include "catalog/scratch.h"
+#include "catalog/tempdir.h"
 #include "format/record.h"
 #include "format/result_json.h"
 #include "sandbox/box.h"
@@ -19,7 +19,7 @@ static int copy_file(struct run_job *run, const char *file, int64_t max_bytes, s
     int r = file_open_regular(AT_FDCWD, file, 0, &from, err);
     if (r < 0)
         return r;
-    run->path = g_build_filename(run->catalog->scratch->dir, "submission", NULL);
+    run->path = g_build_filename(run->catalog->tempdir->dir, "submission", NULL);
     cleanup_close int to = open(run->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     off_t size = to < 0 || fchmod(to, 0555) < 0 ? -1 : fd_copy(from, to, max_bytes + 1);
     if (size < 0)
