@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import scale
 import yaml
 from rig import BUILD, PROGRAMS, ROOT, Rig, Row, bare, interleave, kib_in, ratio_row
 
@@ -64,7 +65,7 @@ def peers(rig: Rig, rounds: int, runners: list[list[str]]) -> Iterator[Row]:
     runners = [["bubblewrap", "1", BUBBLEWRAP], *runners]
     with rig.running():
         ours, *others = interleave(
-            max(rounds // 3, 3),
+            rounds // 3,
             partial(rig.accept, "trivial", binary),
             *(partial(time_runner, command) for _, _, command in runners),
         )
@@ -161,6 +162,16 @@ def large_streams(rig: Rig, rounds: int) -> Iterator[Row]:
     yield Row(
         "growth of the daemon's peak memory meanwhile", "none", f"{growth} KiB", growth < 1024
     )
+
+
+def long_queue(rig: Rig, rounds: int) -> Iterator[Row]:
+    site, peaks_kib = scale.Site(BUILD, rig.folder / "site"), list[int]()
+    many, few = interleave(
+        rounds // 3, *(partial(site.time_submission, count, peaks_kib) for count in (50_000, 500))
+    )
+    yield ratio_row("a submission with 50,000 waiting, against 500", 1.2, many, few)
+    peak = max(peaks_kib) / 1024
+    yield Row("the daemon's peak memory meanwhile", "under 50 MiB", f"{peak:.1f} MiB", peak < 50)
 
 
 def idle(rig: Rig, rounds: int) -> Iterator[Row]:

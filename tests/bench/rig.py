@@ -23,12 +23,12 @@ class Row:
     measure: str
     target: str
     result: str
-    met: bool | None
+    met: bool
 
 
 def interleave(rounds: int, *timers: Callable[[], float]) -> list[list[float]]:
     """Calls the timers in turn, after a round to warm up. Returns each one's seconds."""
-    table = [[timer() for timer in timers] for _ in range(rounds + 1)]
+    table = [[timer() for timer in timers] for _ in range(max(rounds, 3) + 1)]
     return [list(column) for column in zip(*table[1:], strict=True)]
 
 
@@ -57,7 +57,7 @@ def bare(
     inputs: Path, command: Sequence[str | Path], output: str = "/dev/null", loops: int = 1
 ) -> float:
     """The seconds of the slowest of some posix_spawn loops that run side by side."""
-    arguments = [BUILD / "tests/bin/bare", inputs, output, *command]
+    arguments: list[str | Path] = [BUILD / "tests/bin/bare", inputs, output, *command]
     running = [subprocess.Popen(arguments, stdout=subprocess.PIPE) for _ in range(loops)]
     seconds = max(float(process.communicate()[0]) for process in running)
     if any(process.returncode for process in running):

@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Callable, Iterator
 from functools import partial
 
+import compiling
 import exactness
 import overhead
 from rig import BUILD, ROOT, Rig, Row, new_rig
@@ -32,6 +33,9 @@ def main() -> None:
         "shipped": overhead.shipped_problems,
         "one-test": overhead.one_test,
         "large": overhead.large_streams,
+        "compilers": compiling.compilers,
+        "java": compiling.java,
+        "waiting": overhead.long_queue,
         "idle": overhead.idle,
         "reported": exactness.reported_use,
         "near-limits": exactness.near_limits,
@@ -62,7 +66,7 @@ def main() -> None:
     for name in arguments.only:
         with new_rig() as rig:
             for row in parts[name](rig, arguments.rounds):
-                met = {True: "yes", False: "**no**", None: ""}[row.met]
+                met = "yes" if row.met else "**no**"
                 print(f"| {row.measure} | {row.target} | {row.result} | {met} |", flush=True)
 
 
