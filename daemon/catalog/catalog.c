@@ -8,9 +8,9 @@
 #include "base/text.h"
 #include "catalog/ledger.h"
 #include "catalog/revision.h"
-#include "catalog/tempdir.h"
 #include "catalog/snapshot.h"
 #include "catalog/stage.h"
+#include "catalog/tempdir.h"
 #include "format/problem_file.h"
 
 static void entry_free(void *data)

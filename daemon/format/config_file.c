@@ -71,7 +71,7 @@ static int check_folders_apart(const struct config *config, const struct node *r
     for (size_t outer = 0; outer < 2; outer++) {
         for (size_t inner = 0; inner < G_N_ELEMENTS(folders); inner++) {
             const struct node *node = node_get(root, folders[inner].key);
-            if (node && inner != outer && folders[outer].path &&
+            if (node && inner != outer && folders[inner].path && folders[outer].path &&
                 is_within(folders[inner].path, folders[outer].path))
                 return node_error(node, err, "expected a folder outside %s, found %s",
                                   folders[outer].key, folders[inner].path);

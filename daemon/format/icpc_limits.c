@@ -105,9 +105,11 @@ static int read_lines(struct loader *loader, const char *name, char ***ret_lines
                            units_size(MAX_DOMJUDGE_BYTES).text);
     g_autofree char *text = NULL;
     size_t length = 0;
-    if (size > 0 && file_read(AT_FDCWD, loader_path(loader, name), MAX_DOMJUDGE_BYTES, &text,
-                              &length, loader->err) < 0)
-        return -loader->err->code;
+    int r = size <= 0 ? 0
+                      : file_read(AT_FDCWD, loader_path(loader, name), MAX_DOMJUDGE_BYTES, &text,
+                                  &length, loader->err);
+    if (r < 0)
+        return r;
     if (text && strlen(text) != length)
         return loader_fail(loader, name, "expected text in UTF-8, found a NUL (is it UTF-16?)");
     *ret_lines = g_strsplit_set(text ? clean_skip_bom((struct span){text, length}).data : "",

@@ -28,7 +28,7 @@ int icpc_list(struct loader *loader, const char *folder, GPtrArray **ret_names);
 /* A program, with python2 as its language where its first line says so. */
 struct program *icpc_program(struct loader *loader, const char *name);
 
-int icpc_read_limits(struct loader *loader, const struct node *limits);
+int icpc_read_limits(struct loader *loader, const struct node *map);
 /* DOMjudge's .timelimit and domjudge-problem.ini, for what problem.yaml has not set. */
 int icpc_read_domjudge(const struct icpc_package *package);
 int icpc_read_validators(const struct icpc_package *package);

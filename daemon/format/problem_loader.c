@@ -54,8 +54,9 @@ int loader_list(struct loader *loader, const char *name, GPtrArray **ret_names)
 {
     g_autoptr(GPtrArray) all = NULL;
     g_autofree char *path = g_build_filename(loader->problem->dir, name, NULL);
-    if (loader_has_folder(loader, name) && file_list(AT_FDCWD, path, &all, loader->err) < 0)
-        return -loader->err->code;
+    int r = loader_has_folder(loader, name) ? file_list(AT_FDCWD, path, &all, loader->err) : 0;
+    if (r < 0)
+        return r;
     *ret_names = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; all && i < all->len; i++) {
         const char *entry = all->pdata[i];

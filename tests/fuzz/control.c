@@ -6,6 +6,7 @@
 #include "base/fd.h"
 #include "fuzz.h"
 #include "service/intake.h"
+#include "service/reload.h"
 #include "service/report.h"
 #include "service/session.h"
 #include "service/syncer.h"
@@ -83,6 +84,11 @@ json_t *report_text(const char *text)
 
 void report_changed(struct report *report G_GNUC_UNUSED)
 {
+}
+
+bool reload_is_loading(const struct reload *reload G_GNUC_UNUSED)
+{
+    return false;
 }
 
 void service_wake(struct service *service G_GNUC_UNUSED)

@@ -50,7 +50,7 @@ static char *read_in_tree(const struct catalog *catalog, const char *name)
     const struct catalog_entry *entry = catalog_find(catalog, "a");
     if (!entry->problem)
         fail_msg("%s", entry->error);
-    g_autofree char *path = g_build_filename(entry->problem->dir, name, NULL);
+    g_autofree char *path = g_build_filename(entry->problem ? entry->problem->dir : "", name, NULL);
     char *text = NULL;
     assert_true(g_file_get_contents(path, &text, NULL, NULL));
     return text;
