@@ -154,6 +154,15 @@ static void on_link_state(void *context, bool up)
     agent->events->changed(agent->context);
 }
 
+static void hurry(struct agent *agent)
+{
+    /* For the jobs that have not reached a slot yet. */
+    g_autoptr(GList) assignments = g_hash_table_get_values(agent->assignments);
+    for (GList *node = assignments; node; node = node->next)
+        ((struct assignment *)node->data)->job.search = false;
+    agent->events->hurry(agent->context);
+}
+
 static void on_notice(void *context, const struct link_message *message)
 {
     struct agent *agent = context;
@@ -166,7 +175,7 @@ static void on_notice(void *context, const struct link_message *message)
         keep_in_touch(agent);
     else if (g_strcmp0(type, "hurry") == 0 &&
              g_strcmp0(wire_text(&notice, "crew"), agent->crew) == 0)
-        agent->events->hurry(agent->context);
+        hurry(agent);
 }
 
 int agent_start(uv_loop_t *loop, const struct broker_config *broker, const char *name,

@@ -25,11 +25,10 @@ int connection_error(struct error *err, natsStatus status, const char *what)
 {
     natsStatus last = NATS_OK;
     const char *text = nats_GetLastError(&last);
-    if (!text || last != status)
-        text = natsStatus_GetText(status);
-    /* libnats starts with the place in its own source: "(conn.c:1963): ". */
-    const char *after_place = text[0] == '(' ? strstr(text, "): ") : NULL;
-    return error_set(err, ECOMM, "%s: %s", what, after_place ? after_place + 3 : text);
+    /* libnats starts with the place in its own source, "(conn.c:1963): ", and may end there. */
+    const char *place_end = text && last == status ? strstr(text, "): ") : NULL;
+    const char *why = place_end ? place_end + strlen("): ") : "";
+    return error_set(err, ECOMM, "%s: %s", what, *why ? why : natsStatus_GetText(status));
 }
 
 static int read_secret(const char *path, char **ret_secret, struct error *err)

@@ -113,18 +113,32 @@ static bool is_of_kind(const json_t *value, enum kind kind)
     return false;
 }
 
+static void drop_unknown(json_t *object, const struct field *fields)
+{
+    const char *key;
+    json_t *value;
+    void *next;
+    json_object_foreach_safe(object, next, key, value)
+    {
+        const struct field *field = fields;
+        while (field->key && strcmp(field->key, key) != 0)
+            field++;
+        if (!field->key)
+            json_object_del(object, key);
+    }
+}
+
 /* The tables bound the depth. */
 // NOLINTNEXTLINE(misc-no-recursion)
-static int check_object(const json_t *object, const struct field *fields, struct error *err)
+static int check_object(json_t *object, const struct field *fields, struct error *err)
 {
-    size_t known = 0;
+    drop_unknown(object, fields);
     for (const struct field *field = fields; field->key; field++) {
-        const json_t *value = json_object_get(object, field->key);
+        json_t *value = json_object_get(object, field->key);
         if (!value && field->presence == REQUIRED)
             return error_set(err, EBADMSG, "%s is missing", field->key);
         if (!value)
             continue;
-        known++;
         if (!is_of_kind(value, field->kind))
             return error_set(err, EBADMSG, "%s has an impossible value", field->key);
         if (field->kind == OBJECT && check_object(value, field->members, err) < 0)
@@ -133,8 +147,6 @@ static int check_object(const json_t *object, const struct field *fields, struct
             if (check_object(json_array_get(value, i), field->members, err) < 0)
                 return error_wrap(err, "%s[%zu]", field->key, i);
     }
-    if (known != json_object_size(object))
-        return error_set(err, EBADMSG, "there is a field that this version does not know");
     return 0;
 }
 

@@ -6,6 +6,5 @@
 #include "base/error.h"
 
 /* Parses the text of a result (format/result_json.h). It must have the fields that are always
- * there, each field must be of its type, and none may be unknown: that could pose as the record's
- * own "user" or "id". */
+ * there, and each field must be of its type. Unknown ones, as from a newer worker, are dropped. */
 int result_check_parse(const void *text, size_t size, json_t **ret_result, struct error *err);

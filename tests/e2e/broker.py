@@ -122,7 +122,9 @@ class Client:
         return verb
 
     def receive(self) -> Message:
+        deadline = time.monotonic() + PATIENCE
         while not self.messages:
+            assert time.monotonic() < deadline, "nothing but pings has come"
             self._read()
         return self.messages.popleft()
 

@@ -132,6 +132,73 @@ def test_a_job_waits_for_a_worker_with_all_its_languages(cluster, site, adder):
     assert graded == [("AC", "snake/0")] * 2
 
 
+@pytest.mark.skipif(not Path("/usr/bin/python3").exists(), reason="python3 is not installed")
+def test_a_worker_that_loses_a_toolchain_gives_no_verdict(cluster, site):
+    toolchain = site.file("toolchain", "")
+    cluster.start(lease="1s")
+    cluster.start_worker("robbed", languages={"python3": {"needs": [str(toolchain)]}})
+    toolchain.unlink()
+    site.drop("sum", PYTHON_SUM, "sum.py")
+    wait_until(lambda: "no worker has" in site.output(), "the worker to withdraw the language")
+    cluster.start_worker("snake")
+    assert [(r["verdict"], r["worker"]) for r in site.wait_records(1)] == [("AC", "snake/0")]
+
+
+def test_scores_and_counterexamples_come_back(cluster, site, cc):
+    scored = """
+        checker: tokens
+        feedback: full
+        counterexample: 30s
+        reference: sum.c
+        generators: {pair: pair.c}
+        tests:
+          - {group: easy, points: 30, tests: [{input: "3 4"}]}
+          - {group: hard, points: 70, tests: [{input: "-5 2"}]}
+    """
+    pair = 'int puts(const char *); int main(void) { puts("1 1"); }'
+    site.add_problem("scored", scored, {"sum.c": SUM_SOURCE, "pair.c": pair})
+    cluster.start()
+    cluster.start_worker()
+    wrong = cc(SUM_SOURCE.replace("a + b", "7"))
+    site.drop("scored", wrong)
+    [record] = site.wait_records(1)
+    assert (record["verdict"], record["score"], record["max_score"]) == ("WA", 30, 100)
+    assert record["groups"] == site.grade("scored", wrong)["groups"]
+    assert record["counterexample"]["output"] == "7\n"
+
+
+def test_a_search_gives_way_to_a_waiting_job(cluster, site, cc, adder):
+    endless = SUM_PROBLEM + "    counterexample: 10m\n    reference: sum.c\n"
+    # The program is right on all of these, so the search would use up its time.
+    pair = """
+        #include <stdio.h>
+        #include <stdlib.h>
+        int main(int count, char **args) {
+            long a = strtoull(args[1], 0, 10) % 999999937;
+            printf("%ld %ld", a, 7 - a);
+        }
+    """
+    files = {"sum.c": SUM_SOURCE, "pair.c": pair}
+    site.add_problem("endless", endless + "    generators: {pair: pair.c}\n", files)
+    cluster.start()
+    cluster.start_worker()
+    spy = cluster.connect()
+    spy.subscribe("judged.progress")
+    site.drop("endless", cc(SUM_SOURCE.replace("a + b", "7")))
+    spy.receive()  # the worker has it
+    site.drop("sum", adder)
+    assert [record["verdict"] for record in site.wait_records(2)] == ["WA", "AC"]
+
+
+def test_once_waits_for_remote_workers(cluster, site, adder):
+    cluster.broker.start()
+    cluster.configure()
+    cluster.add_worker("far").launch()
+    site.drop("sum", adder)
+    site.call("judged", "--once")
+    assert [record["worker"] for record in site.records()] == ["far/0"]
+
+
 def test_the_cache_is_bounded(cluster, site, adder):
     names = [f"p{i}" for i in range(4)]
     for name in names:

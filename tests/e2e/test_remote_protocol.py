@@ -64,13 +64,22 @@ def test_unfit_results_are_never_stored(site, poser, adder):
         (result_text(verdict="PASS"), {}),
         (result_text(), {"size": 1 << 40}),
         (result_text(), {"worker": "poser\n\x1b[2J"}),
-        (result_text(user="mallory"), {}),
+        (result_text(tests=[{"name": 1}]), {}),
     ]:
         ticket, _ = take_job(poser, pull)
         poser.request("judged.result", result_message(ticket, text, **changes))
     [record] = site.wait_records(1)
     assert (record["verdict"], record["user"]) == ("JE", "alice")
     assert "malformed result" in record["message"]
+
+
+def test_a_result_cannot_say_whose_it_is(site, poser, adder):
+    pull = join(poser, status_fields("poser", slots=1))
+    site.drop("sum", adder, user="alice")
+    ticket, _ = take_job(poser, pull)
+    poser.request("judged.result", result_message(ticket, result_text(user="mallory", novel=1)))
+    [record] = site.wait_records(1)
+    assert (record["verdict"], record["user"], "novel" in record) == ("AC", "alice", False)
 
 
 def test_files_are_served_by_digest_for_jobs_that_are_out(site, poser, adder):

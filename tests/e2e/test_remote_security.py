@@ -1,5 +1,7 @@
 """TLS, credentials, and the server config that we ship."""
 
+import base64
+import binascii
 import json
 import subprocess
 
@@ -134,3 +136,69 @@ def test_client_certificates_tokens_and_a_prefix(cluster, site, adder):
     site.drop("sum", adder)
     assert site.wait_records(1)[0]["worker"] == "far/0"
     refusal(cluster, "bare", settings | {"tls": {"ca": str(server)}})
+
+
+class Nkey:
+    """An Ed25519 key as NATS writes them. kind is O (operator), A (account) or U (user)."""
+
+    def __init__(self, folder, name, kind):
+        self.path = folder / f"{name}.key"
+        self.openssl("genpkey", "-algorithm", "ed25519", "-out", self.path)
+        seed = self.openssl("pkey", "-in", self.path, "-outform", "der")[-32:]
+        public = self.openssl("pkey", "-in", self.path, "-outform", "der", "-pubout")[-32:]
+        code = ord(kind) - ord("A")
+        self.public = self.spell(bytes([code << 3]) + public)
+        self.seed = self.spell(bytes([18 << 3 | code >> 2, (code & 3) << 6]) + seed)
+
+    @staticmethod
+    def openssl(*args):
+        return subprocess.run(["openssl", *args], check=True, capture_output=True).stdout
+
+    @staticmethod
+    def spell(raw):
+        checked = raw + binascii.crc_hqx(raw, 0).to_bytes(2, "little")
+        return base64.b32encode(checked).decode().rstrip("=")
+
+    def vouch_for(self, subject, **claims):
+        """A JWT."""
+
+        def part(raw):
+            return base64.urlsafe_b64encode(raw).rstrip(b"=")
+
+        header = {"typ": "JWT", "alg": "ed25519-nkey"}
+        body = {"iss": self.public, "sub": subject.public, "nats": {"version": 2, **claims}}
+        text = b".".join(part(json.dumps(piece).encode()) for piece in (header, body))
+        signed = write(self.path.with_suffix(".signed"), text)
+        signature = self.openssl("pkeyutl", "-sign", "-rawin", "-inkey", self.path, "-in", signed)
+        return (text + b"." + part(signature)).decode()
+
+
+def test_a_credentials_file(cluster, site, adder):
+    folder = cluster.broker.folder
+    operator, system, account, user = (Nkey(folder, i, kind) for i, kind in enumerate("OAAU"))
+    unlimited = dict.fromkeys(("subs", "data", "payload"), -1)
+    limits = unlimited | dict.fromkeys(("conn", "disk_storage", "streams", "consumer"), -1)
+    config = f"""
+        operator: "{operator.vouch_for(operator, type="operator")}"
+        system_account: {system.public}
+        resolver: MEMORY
+        resolver_preload {{
+          {system.public}: "{operator.vouch_for(system, type="account")}"
+          {account.public}: "{operator.vouch_for(account, type="account", limits=limits)}"
+        }}
+    """
+    credentials = f"""
+        -----BEGIN NATS USER JWT-----
+        {account.vouch_for(user, type="user", **unlimited)}
+        ------END NATS USER JWT------
+
+        -----BEGIN USER NKEY SEED-----
+        {user.seed}
+        ------END USER NKEY SEED------
+    """
+    settings = {"credentials": str(write(folder / "user.creds", credentials))}
+    cluster.start(server=config, **settings)
+    cluster.start_worker(broker=settings)
+    site.drop("sum", adder)
+    assert site.wait_records(1)[0]["worker"] == "far/0"
+    assert "Authorization Violation" in refusal(cluster, "bare", {})

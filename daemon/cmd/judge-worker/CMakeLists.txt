@@ -1,1 +1,1 @@
-judged_program(judge-worker USES remote pool catalog sandbox PACKAGES libsystemd)
+judged_program(judge-worker USES remote pool catalog toolchain PACKAGES libsystemd)

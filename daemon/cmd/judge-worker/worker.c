@@ -1,5 +1,7 @@
 #include "worker.h"
 
+#include <errno.h>
+
 #include "base/log.h"
 #include "base/units.h"
 #include "cache.h"
@@ -7,6 +9,7 @@
 #include "remote/agent.h"
 #include "remote/wire.h"
 #include "sandbox/box.h"
+#include "toolchain/toolchain.h"
 
 /* A job in hand. */
 struct errand {
@@ -24,6 +27,7 @@ struct errand {
 struct worker {
     uv_loop_t *loop;
     uv_timer_t rest;
+    const struct config *config;
     const struct worker_events *events;
     void *context;
 
@@ -147,6 +151,16 @@ static void fetch_next(struct worker *worker)
     uv_queue_work(worker->loop, &errand->work, fetch, on_fetched);
 }
 
+/* A toolchain may have been removed since it was offered, and the slot would give SE. */
+static int check_language(struct worker *worker, const char *id, struct error *err)
+{
+    const struct language *language = id ? language_find(worker->config->languages, id) : NULL;
+    if (!language || toolchain_is_installed(language))
+        return 0;
+    pool_configure(worker->pool, worker->config); /* the slots look again */
+    return error_set(err, ENOPKG, "%s is no longer installed", language->name);
+}
+
 static void on_assigned(void *context, struct assignment *assignment)
 {
     struct worker *worker = context;
@@ -160,7 +174,10 @@ static void on_assigned(void *context, struct assignment *assignment)
         .sha256 = g_strdup(assignment_job(assignment)->sha256),
     };
     g_hash_table_add(worker->errands, errand);
-    g_queue_push_tail(&worker->unfetched, errand);
+    if (check_language(worker, assignment_job(assignment)->language, &errand->err) < 0)
+        give_back_and_rest(errand, &errand->err);
+    else
+        g_queue_push_tail(&worker->unfetched, errand);
     fetch_next(worker);
 }
 
@@ -254,6 +271,7 @@ int worker_start(uv_loop_t *loop, const struct config *config, const struct work
     };
     struct worker *worker = *ret_worker = g_new0(struct worker, 1);
     worker->loop = loop;
+    worker->config = config;
     worker->events = events;
     worker->context = context;
     worker->errands = g_hash_table_new_full(NULL, NULL, errand_free, NULL);

@@ -17,7 +17,7 @@ struct worker_events {
     void (*status)(void *context, const char *text);
 };
 
-/* Even after a failure, *ret_worker is set: stop and free it. */
+/* Borrows config. Even after a failure, *ret_worker is set: stop and free it. */
 int worker_start(uv_loop_t *loop, const struct config *config, const struct worker_events *events,
                  void *context, struct worker **ret_worker, struct error *err);
 /* Gives back the jobs in hand. Free it once the loop has ended. */

@@ -115,7 +115,6 @@ static void unfit_fields_are_named(void **state)
         {"{\"tests\": [3]}", "tests[0]: name is missing"},
         {"{\"groups\": [{\"name\": \"g\", \"score\": \"9\"}]}", "groups[0]: score"},
         {"{\"counterexample\": {\"input\": []}}", "counterexample: input"},
-        {"{\"id\": 7}", "does not know"},
     };
     struct error err;
     assert_int_equal(check("{}", &err), 0);
