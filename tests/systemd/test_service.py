@@ -29,7 +29,7 @@ PROBED = {
     "TLE": "spin 60000",
     "MLE": "allocate 500",
     "RTE": "leave-children 100",
-    "SV": "trace",
+    "SV": "call 101",  # ptrace
 }
 SOURCES = {
     "sum.cpp": """#include <cstdio>

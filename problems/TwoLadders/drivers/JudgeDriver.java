@@ -15,6 +15,9 @@ class JudgeDriver {
         int[] head = read(in, 4);
         int[] xs = read(in, head[3]);
         int[] ys = read(in, head[3]);
-        java.lang.System.out.println(new TwoLadders().minSteps(head[0], head[1], head[2], xs, ys));
+        // Only the returned value counts: whatever the class prints goes to stderr.
+        java.io.PrintStream answer = java.lang.System.out;
+        java.lang.System.setOut(java.lang.System.err);
+        answer.println(new TwoLadders().minSteps(head[0], head[1], head[2], xs, ys));
     }
 }

@@ -12,7 +12,14 @@ int main()
         if (std::scanf("%d", i < count ? &xs[i] : &ys[i - count]) != 1)
             return 1;
 
+    // Only the returned value counts: whatever the class prints goes to stderr.
+    std::FILE *answer = stdout;
+    stdout = stderr;
+#ifdef _GLIBCXX_IOSTREAM
+    std::cout.rdbuf(std::cerr.rdbuf());
+#endif
+
     // Static, because solutions count on members that start as zero, and on room for large ones.
     static class TwoLadders solver;
-    std::printf("%lld\n", static_cast<long long>(solver.minSteps(sx, lx1, lx2, xs, ys)));
+    std::fprintf(answer, "%lld\n", static_cast<long long>(solver.minSteps(sx, lx1, lx2, xs, ys)));
 }

@@ -1,8 +1,12 @@
 """Calls the submission, which the judge provides as the module `solution`."""
 
+import contextlib
 import sys
 
-from solution import TwoLadders  # type: ignore
-
 sx, lx1, lx2, count, *values = map(int, sys.stdin.read().split())
-print(TwoLadders().minSteps(sx, lx1, lx2, values[:count], values[count:]))
+# Only the returned value counts: whatever the class prints goes to stderr.
+with contextlib.redirect_stdout(sys.stderr):
+    from solution import TwoLadders  # type: ignore
+
+    answer = TwoLadders().minSteps(sx, lx1, lx2, values[:count], values[count:])
+print(answer)
