@@ -122,10 +122,10 @@ static void send_status(struct agent *agent, bool leaving)
     struct utsname host = {0};
     uname(&host);
     json_t *status =
-        json_pack("{ss ss ss ss so si si so so* sb}", "id", agent->id, "name", agent->name,
-                  "version", JUDGED_VERSION, "machine", host.machine, "languages", languages,
-                  "slots", agent->slots, "busy", MIN(agent->busy, agent->slots), "tickets", tickets,
-                  "paused", agent->paused ? wire_reason(agent->paused) : NULL, "leaving", leaving);
+        json_pack("{ss ss ss ss so si so so* sb}", "id", agent->id, "name", agent->name, "version",
+                  JUDGED_VERSION, "machine", host.machine, "languages", languages, "slots",
+                  agent->slots, "tickets", tickets, "paused",
+                  agent->paused ? wire_reason(agent->paused) : NULL, "leaving", leaving);
     g_autofree char *subject = wire_subject(agent->prefix, "status");
     link_request(agent->link, subject, wire_encode(status, NULL, 0), agent->lease_us, on_welcome,
                  agent, NULL);

@@ -13,6 +13,7 @@ static void acknowledge(struct agent *agent, const char *subject, const char *wo
 static void tell_daemon(struct assignment *assignment, json_t *news)
 {
     json_object_set_new(news, "ticket", json_string(assignment->ticket));
+    json_object_set_new(news, "id", json_string(assignment->agent->id));
     g_autofree char *subject = wire_subject(assignment->agent->prefix, "progress");
     link_publish(assignment->agent->link, subject, NULL, wire_encode(news, NULL, 0));
 }

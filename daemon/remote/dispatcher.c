@@ -24,6 +24,7 @@ void *dispatcher_land(struct dispatcher *dispatcher, struct flight *flight)
     dispatcher->searching -= flight->job->search;
     upload_done(&flight->upload, &dispatcher->upload_budget);
     g_free(flight->last_death);
+    g_free(flight->holder);
     g_free(flight->ticket);
     g_free(flight);
     return task;
@@ -72,6 +73,36 @@ static bool publish_next(struct dispatcher *dispatcher, struct crew *crew)
     return true;
 }
 
+static bool has_idle_slot_for(struct dispatcher *dispatcher, const struct job *job)
+{
+    for (guint i = 0; i < dispatcher->roster->crews->len; i++) {
+        const struct crew *crew = dispatcher->roster->crews->pdata[i];
+        if (crew->published < crew->slots && stream_serves(dispatcher->stream, crew->name) &&
+            dispatcher->source->suits(dispatcher->context, (const char *const *)crew->languages,
+                                      job))
+            return true;
+    }
+    return dispatcher->source->suits(dispatcher->context, NULL, job);
+}
+
+/* Takes back a job that waits behind busy slots while one elsewhere is idle: the last in line,
+ * which is the least likely to be on its way to a worker. Its release brings another pump. */
+static void recall_parked(struct dispatcher *dispatcher)
+{
+    struct flight *last = NULL;
+    GHashTableIter flights;
+    g_hash_table_iter_init(&flights, dispatcher->flights);
+    for (void *value; g_hash_table_iter_next(&flights, NULL, &value);) {
+        struct flight *flight = value;
+        if (!flight->holder && flight->crew->published > flight->crew->slots &&
+            (!last || flight->held_us > last->held_us) &&
+            has_idle_slot_for(dispatcher, flight->job))
+            last = flight;
+    }
+    if (last)
+        dispatcher->source->release(dispatcher_withdraw(dispatcher, last));
+}
+
 void dispatcher_pump(struct dispatcher *dispatcher)
 {
     /* Every idle slot is served before any job is left to wait. */
@@ -83,6 +114,7 @@ void dispatcher_pump(struct dispatcher *dispatcher)
                 continue;
         }
     }
+    recall_parked(dispatcher);
 }
 
 static void report_trouble(struct dispatcher *dispatcher)
@@ -121,6 +153,8 @@ static void on_published(void *context, const char *ticket, int64_t sequence)
         dispatcher->source->release(dispatcher_land(dispatcher, flight));
     else if (flight)
         flight->sequence = sequence;
+    else if (sequence > 0)
+        stream_delete(dispatcher->stream, sequence);
 }
 
 static gboolean has_sequence(void *ticket, void *flight, void *sequence)
@@ -257,9 +291,18 @@ void dispatcher_stop(struct dispatcher *dispatcher)
 
 json_t *dispatcher_status(const struct dispatcher *dispatcher)
 {
+    g_autoptr(GHashTable) held = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GList) flights = g_hash_table_get_values(dispatcher->flights);
+    for (GList *node = flights; node; node = node->next) {
+        char *holder = ((struct flight *)node->data)->holder;
+        if (holder)
+            g_hash_table_insert(
+                held, holder,
+                GINT_TO_POINTER(GPOINTER_TO_INT(g_hash_table_lookup(held, holder)) + 1));
+    }
     const char *trouble = stream_trouble(dispatcher->stream);
     return json_pack("{sb so* si so}", "connected", !trouble, "error",
                      trouble ? wire_reason(trouble) : NULL, "published",
                      (int)g_hash_table_size(dispatcher->flights), "workers",
-                     roster_describe(dispatcher->roster));
+                     roster_describe(dispatcher->roster, held));
 }

@@ -17,6 +17,8 @@ struct dispatcher;
 struct dispatcher_source {
     /* The task of the next job that needs only these languages, or NULL. The job lasts as long. */
     void *(*claim)(void *context, const char *const *languages, const struct job **ret_job);
+    /* Whether the job needs only these languages. NULL stands for a local slot that is idle. */
+    bool (*suits)(void *context, const char *const *languages, const struct job *job);
     /* The path of a problem's file or manifest, to g_free. */
     char *(*locate)(void *context, const struct digest *digest);
     void (*progress)(void *task, json_t *progress);

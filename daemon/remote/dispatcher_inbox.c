@@ -92,12 +92,16 @@ static void on_status(void *context, const struct link_message *message)
     }
 
     const json_t *tickets = json_object_get(status.fields, "tickets");
-    for (size_t i = 0; i < json_array_size(tickets); i++)
-        find_held(dispatcher, json_array_get(tickets, i));
+    json_t *over = json_array();
+    for (size_t i = 0; i < MIN(json_array_size(tickets), ROSTER_MAX_SLOTS); i++) {
+        json_t *ticket = json_array_get(tickets, i);
+        if (!find_held(dispatcher, ticket) && wire_is_name(json_string_value(ticket)))
+            json_array_append(over, ticket);
+    }
     bool served = crew && stream_serves(dispatcher->stream, crew->name);
     answer(dispatcher, message,
-           json_pack("{sI ss*}", "lease_ms", (json_int_t)(dispatcher->lease_us / MILLISECOND_US),
-                     "crew", served ? crew->name : NULL));
+           json_pack("{sI ss* so}", "lease_ms", (json_int_t)(dispatcher->lease_us / MILLISECOND_US),
+                     "crew", served ? crew->name : NULL, "over", over));
     if (changed)
         dispatcher->source->changed(dispatcher->context);
 }
@@ -120,6 +124,10 @@ static void on_progress(void *context, const struct link_message *message)
     struct flight *flight = open_message(dispatcher, message, &news);
     if (!flight)
         return;
+
+    const char *holder = wire_text(&news, "id");
+    g_free(flight->holder);
+    flight->holder = wire_is_name(holder) && !wire_text(&news, "died") ? g_strdup(holder) : NULL;
 
     int64_t id = flight->job->id;
     const char *returned = wire_text(&news, "returned"), *died = wire_text(&news, "died");

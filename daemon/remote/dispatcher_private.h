@@ -15,6 +15,7 @@ struct flight {
     struct crew *crew;
     int64_t sequence; /* in the stream; 0 until the broker confirms it */
     int64_t held_us;  /* when it was published, or a worker last said that it has it */
+    char *holder;     /* the id of the worker that took it last, or NULL */
     bool disturbed;   /* the broker has failed since it was published */
     char *last_death; /* as a worker told it, or NULL */
     struct upload upload;

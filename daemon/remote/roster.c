@@ -12,6 +12,7 @@ enum {
 };
 
 struct worker {
+    char *id;
     json_t *description;
     struct crew *crew;
     int slots; /* as counted in the crew */
@@ -21,7 +22,7 @@ struct worker {
 struct status {
     const char *id, *name, *version, *machine, *paused;
     json_t *languages;
-    json_int_t slots, busy;
+    json_int_t slots;
     int leaving;
 };
 
@@ -39,6 +40,7 @@ static void worker_free(void *data)
     worker->crew->workers--;
     worker->crew->slots -= worker->slots;
     json_decref(worker->description);
+    g_free(worker->id);
     g_free(worker);
 }
 
@@ -51,7 +53,7 @@ struct roster *roster_new(void)
 {
     struct roster *roster = g_new(struct roster, 1);
     roster->crews = g_ptr_array_new_with_free_func(crew_free);
-    roster->workers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, worker_free);
+    roster->workers = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, worker_free);
     return roster;
 }
 
@@ -66,14 +68,14 @@ static int parse_status(json_t *json, struct status *ret_status, struct error *e
 {
     struct status s = {0};
     json_error_t mismatch;
-    if (json_unpack_ex(json, &mismatch, 0, "{ss ss ss ss so sI sI s?s s?b}", "id", &s.id, "name",
+    if (json_unpack_ex(json, &mismatch, 0, "{ss ss ss ss so sI s?s s?b}", "id", &s.id, "name",
                        &s.name, "version", &s.version, "machine", &s.machine, "languages",
-                       &s.languages, "slots", &s.slots, "busy", &s.busy, "paused", &s.paused,
-                       "leaving", &s.leaving) < 0)
+                       &s.languages, "slots", &s.slots, "paused", &s.paused, "leaving",
+                       &s.leaving) < 0)
         return error_set(err, EBADMSG, "malformed status: %s", mismatch.text);
     if (!wire_is_name(s.id) || !wire_is_name(s.name) || !wire_is_name(s.version))
         return error_set(err, EBADMSG, "malformed status: id, name or version");
-    if (s.slots < 0 || s.slots > ROSTER_MAX_SLOTS || s.busy < 0 || s.busy > s.slots)
+    if (s.slots < 0 || s.slots > ROSTER_MAX_SLOTS)
         return error_set(err, EBADMSG, "a worker may have at most %d slots", ROSTER_MAX_SLOTS);
     if (!json_is_array(s.languages) || json_array_size(s.languages) > ROSTER_MAX_LANGUAGES)
         return error_set(err, EBADMSG, "a worker may have at most %d languages",
@@ -139,10 +141,10 @@ static struct worker *worker_new(const struct status *status, struct crew *crew,
 
     struct worker *worker = g_new(struct worker, 1);
     *worker = (struct worker){
-        .description =
-            json_pack("{ss ss so sI sI so*}", "name", status->name, "version", status->version,
-                      "languages", languages, "slots", status->slots, "busy", status->busy,
-                      "paused", status->paused ? wire_reason(status->paused) : NULL),
+        .id = g_strdup(status->id),
+        .description = json_pack("{ss ss so sI so*}", "name", status->name, "version",
+                                 status->version, "languages", languages, "slots", status->slots,
+                                 "paused", status->paused ? wire_reason(status->paused) : NULL),
         .crew = crew,
         .slots = status->paused ? 0 : (int)status->slots,
         .heard_us = now_us,
@@ -179,7 +181,7 @@ int roster_update(struct roster *roster, json_t *json, int64_t now_us, struct cr
     }
     struct worker *worker = worker_new(&status, crew, now_us);
     bool changed = !known || !json_equal(known->description, worker->description);
-    g_hash_table_insert(roster->workers, g_strdup(status.id), worker);
+    g_hash_table_replace(roster->workers, worker->id, worker);
     *ret_crew = crew;
     return changed;
 }
@@ -210,12 +212,18 @@ static int compare_workers(const void *a, const void *b)
     return strcmp(worker_name(a), worker_name(b));
 }
 
-json_t *roster_describe(const struct roster *roster)
+json_t *roster_describe(const struct roster *roster, GHashTable *held)
 {
     g_autoptr(GList) workers =
         g_list_sort(g_hash_table_get_values(roster->workers), compare_workers);
     json_t *list = json_array();
-    for (GList *node = workers; node; node = node->next)
-        json_array_append(list, ((struct worker *)node->data)->description);
+    for (GList *node = workers; node; node = node->next) {
+        const struct worker *worker = node->data;
+        json_t *description = json_copy(worker->description);
+        json_int_t slots = json_integer_value(json_object_get(description, "slots"));
+        json_int_t jobs = GPOINTER_TO_INT(g_hash_table_lookup(held, worker->id));
+        json_object_set_new(description, "busy", json_integer(MIN(jobs, slots)));
+        json_array_append_new(list, description);
+    }
     return list;
 }

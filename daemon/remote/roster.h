@@ -37,5 +37,6 @@ int roster_update(struct roster *roster, json_t *status, int64_t now_us, struct 
 /* Forgets the workers last heard before this time. Returns whether there were any. */
 bool roster_expire(struct roster *roster, int64_t before_us);
 
-/* [{name, version, languages, slots, busy, paused (why; where it applies)}], by name. */
-json_t *roster_describe(const struct roster *roster);
+/* [{name, version, languages, slots, busy, paused (why; where it applies)}], by name.
+ * held has the number of jobs in hand by worker id. */
+json_t *roster_describe(const struct roster *roster, GHashTable *held);

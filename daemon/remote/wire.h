@@ -6,11 +6,12 @@
  *
  *   job.CREW  daemon to the stream  ticket, job (job_json.h)
  *   notice    daemon to workers     type: "roll call" (send a status now) or "hurry" (frame.h)
- *   status    worker asks           id, name, version, machine, languages, slots, busy, tickets,
+ *   status    worker asks           id, name, version, machine, languages, slots, tickets,
  *                                   and where they apply paused (why) and leaving (true)
- *                                   -> lease_ms, and crew once its consumer exists; or error
- *   progress  worker tells          ticket, and one of: stage, done and total; died (why), which
- *                                   goes with a negative ack; returned (why), at no cost to the job
+ *                                   -> lease_ms, over (the tickets that count no more), and crew
+ *                                   once its consumer exists; or error
+ *   progress  worker tells          id, ticket, and one of: stage, done and total; died (why), with
+ *                                   a negative ack; returned (why), at no cost to the job
  *   fetch     worker asks           ticket, sha256, offset, max
  *                                   -> size (of the whole) and bytes; or error
  *   result    worker asks           ticket, worker, sha256, size, offset; bytes of a result's JSON

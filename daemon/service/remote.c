@@ -5,38 +5,73 @@
 #include "catalog/revision.h"
 #include "pool/pool.h"
 #include "remote/dispatcher.h"
+#include "service/remote_needs.h"
 
 struct service_remote {
     uv_timer_t survey;
     struct scheduler *scheduler;
     struct dispatcher *dispatcher;
-    json_t *unserved; /* an object whose keys say what waits for a language */
+    GHashTable *abilities; /* "problem's tree, languages" -> whether they are enough */
+    json_t *unserved;      /* an object whose keys say what waits for a language */
 };
 
 struct claimer {
-    struct scheduler *scheduler;
+    struct service_remote *remote;
     const char *const *languages;
 };
 
 struct survey {
-    struct scheduler *scheduler;
+    struct service_remote *remote;
     json_t *workers, *unserved;
 };
+
+/* Remembered, because it is asked at every step and may read folders. */
+static bool suits(struct service_remote *remote, const char *const *languages,
+                  const char *problem_id, const char *language)
+{
+    const struct problem *problem = scheduler_problem(remote->scheduler, problem_id);
+    if (!problem || !g_strv_contains(languages, language))
+        return false;
+    g_autofree char *list = g_strjoinv(" ", (char **)languages);
+    g_autofree char *key = g_strconcat(problem->dir, " ", list, NULL);
+    void *known;
+    if (g_hash_table_lookup_extended(remote->abilities, key, NULL, &known))
+        return known != NULL;
+    bool able =
+        remote_needs_met(problem, scheduler_config(remote->scheduler)->languages, languages);
+    g_hash_table_insert(remote->abilities, g_steal_pointer(&key), GINT_TO_POINTER(able));
+    return able;
+}
+
+bool service_remote_suits_locally(struct service_remote *remote, const char *problem,
+                                  const char *language)
+{
+    return suits(remote, pool_languages(scheduler_pool(remote->scheduler)), problem, language);
+}
 
 static bool can_grade(const char *problem, const char *language, void *context)
 {
     const struct claimer *claimer = context;
-    return service_remote_suits(claimer->scheduler, claimer->languages, problem, language);
+    return suits(claimer->remote, claimer->languages, problem, language);
 }
 
 static void *claim(void *context, const char *const *languages, const struct job **ret_job)
 {
     struct service_remote *remote = context;
-    struct claimer claimer = {remote->scheduler, languages};
+    struct claimer claimer = {remote, languages};
     struct task *task = scheduler_claim(remote->scheduler, "remote", can_grade, &claimer);
     if (task)
         *ret_job = task_job(task);
     return task;
+}
+
+static bool suits_job(void *context, const char *const *languages, const struct job *job)
+{
+    struct service_remote *remote = context;
+    if (languages)
+        return suits(remote, languages, job->problem, job->language);
+    return pool_idle(scheduler_pool(remote->scheduler)) > 0 &&
+           service_remote_suits_locally(remote, job->problem, job->language);
 }
 
 static char *locate(void *context, const struct digest *digest)
@@ -80,14 +115,13 @@ static void changed(void *context)
 static bool note_if_unserved(const char *problem, const char *language, void *context)
 {
     const struct survey *survey = context;
-    bool served = service_remote_suits(
-        survey->scheduler, pool_languages(scheduler_pool(survey->scheduler)), problem, language);
+    bool served = service_remote_suits_locally(survey->remote, problem, language);
     for (size_t i = 0; !served && i < json_array_size(survey->workers); i++) {
         const json_t *ids = json_object_get(json_array_get(survey->workers, i), "languages");
         g_autofree const char **languages = g_new0(const char *, json_array_size(ids) + 1);
         for (size_t k = 0; k < json_array_size(ids); k++)
             languages[k] = json_string_value(json_array_get(ids, k));
-        served = service_remote_suits(survey->scheduler, languages, problem, language);
+        served = suits(survey->remote, languages, problem, language);
     }
     if (!served) {
         g_autofree char *what = g_strdup_printf("%s in %s", problem, language);
@@ -100,17 +134,21 @@ static bool note_if_unserved(const char *problem, const char *language, void *co
 static void on_survey(uv_timer_t *timer)
 {
     struct service_remote *remote = timer->data;
+    g_hash_table_remove_all(remote->abilities); /* a reload may have changed the languages */
     json_auto_t *status = dispatcher_status(remote->dispatcher);
-    struct survey survey = {remote->scheduler, json_object_get(status, "workers"), json_object()};
+    struct survey survey = {remote, json_object_get(status, "workers"), json_object()};
     scheduler_claim(remote->scheduler, "remote", note_if_unserved, &survey);
 
+    const char *why = json_string_value(json_object_get(status, "error"));
+    if (!why)
+        why = json_array_size(survey.workers) == 0
+                  ? "no remote worker is connected, and no local one can grade them"
+                  : "no worker has that language and those of the problem's own programs";
     const char *what;
     json_t *value;
     json_object_foreach (survey.unserved, what, value) {
         if (!json_object_get(remote->unserved, what))
-            log_warning("submissions to %s are waiting: no worker has that language and those of "
-                        "the problem's own programs",
-                        what);
+            log_warning("submissions to %s are waiting: %s", what, why);
     }
     json_decref(remote->unserved);
     remote->unserved = survey.unserved;
@@ -121,6 +159,7 @@ int service_remote_start(uv_loop_t *loop, const struct config *config, struct sc
 {
     static const struct dispatcher_source source = {
         .claim = claim,
+        .suits = suits_job,
         .locate = locate,
         .progress = progress,
         .finish = finish,
@@ -133,6 +172,7 @@ int service_remote_start(uv_loop_t *loop, const struct config *config, struct sc
     if (dispatcher_start(loop, config->broker, &source, remote, &remote->dispatcher, err) < 0)
         return -err->code;
     remote->scheduler = scheduler;
+    remote->abilities = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     uint64_t lease_ms = (uint64_t)(config->broker->lease_us / MILLISECOND_US);
     uv_timer_init(loop, &remote->survey);
@@ -146,6 +186,7 @@ static void on_closed(uv_handle_t *handle)
 {
     struct service_remote *remote = handle->data;
     json_decref(remote->unserved);
+    g_hash_table_unref(remote->abilities);
     g_free(remote);
 }
 

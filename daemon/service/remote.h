@@ -25,3 +25,7 @@ json_t *service_remote_status(const struct service_remote *remote);
  * programs. */
 bool service_remote_suits(struct scheduler *scheduler, const char *const *languages,
                           const char *problem_id, const char *language);
+
+/* Whether the local slots have the submission's language, and those of the problem's programs. */
+bool service_remote_suits_locally(struct service_remote *remote, const char *problem,
+                                  const char *language);

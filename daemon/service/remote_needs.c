@@ -1,9 +1,8 @@
-/* Which languages a machine must have to grade a problem. */
+#include "service/remote_needs.h"
+
 #include <fcntl.h>
 
 #include "base/file.h"
-#include "model/language.h"
-#include "model/problem.h"
 #include "service/remote.h"
 
 struct machine {
@@ -70,8 +69,10 @@ static bool can_find_time_limit(const struct machine *machine, const struct prob
     return !possible_elsewhere;
 }
 
-static bool can_grade(const struct machine *machine, const struct problem *problem)
+bool remote_needs_met(const struct problem *problem, const struct language_set *known,
+                      const char *const *installed)
 {
+    const struct machine *machine = &(struct machine){known, installed};
     bool able = can_run(machine, problem->interactor) && can_run(machine, problem->reference);
     const GPtrArray *checkers = problem->checker.programs;
     for (guint i = 0; able && checkers && i < checkers->len; i++)
@@ -89,6 +90,6 @@ bool service_remote_suits(struct scheduler *scheduler, const char *const *langua
                           const char *problem_id, const char *language)
 {
     const struct problem *problem = scheduler_problem(scheduler, problem_id);
-    struct machine machine = {scheduler_config(scheduler)->languages, languages};
-    return problem && g_strv_contains(languages, language) && can_grade(&machine, problem);
+    return problem && g_strv_contains(languages, language) &&
+           remote_needs_met(problem, scheduler_config(scheduler)->languages, languages);
 }

@@ -146,7 +146,6 @@ def status_fields(name: str, slots: int, **changes: Any) -> dict[str, Any]:
         "machine": os.uname().machine,
         "languages": ["binary"],
         "slots": slots,
-        "busy": 0,
         **changes,
     }
 

@@ -3,12 +3,13 @@
 import hashlib
 import json
 import os
+import signal
 import socket
 from pathlib import Path
 
 import pytest
 from harness import PATIENCE, SUM_PROBLEM, SUM_SOURCE, wait_until
-from remote_site import cluster_fixture, held_fixture  # noqa: F401
+from remote_site import cluster_fixture, find_held, held_fixture  # noqa: F401
 
 WITHOUT_PYTHON = {"python3": {"needs": ["/nonexistent/python3"]}}
 PYTHON_SUM = "print(sum(map(int, input().split())))\n"
@@ -67,6 +68,21 @@ def test_status_lists_workers_as_they_come_and_go(cluster, site):
     worker.process.terminate()
     cluster.wait_status(lambda remote: not remote["workers"], "the worker to go")
     assert "worker far has left" in site.output()
+
+
+def test_an_idle_slot_takes_a_job_that_waits_behind_a_busy_one(cluster, site, held, adder):
+    cluster.start(workers=1, lease="10m")
+    site.drop("patient", held)
+    local = wait_until(lambda: find_held(site.daemon.pid), "the local slot to be taken")
+    worker = cluster.start_worker()
+    site.drop("patient", held)
+    worker.wait_held()
+    cluster.wait_status(lambda remote: [w["busy"] for w in remote["workers"]] == [1], "it to show")
+    site.drop("sum", adder)
+    cluster.wait_status(lambda remote: remote["published"] == 2, "a job to wait in the stream")
+
+    os.kill(local, signal.SIGWINCH)
+    assert [record["id"] for record in site.wait_records(2)] == [1, 3]
 
 
 def test_an_edit_is_graded_and_only_what_changed_travels(cluster, site, adder):
