@@ -73,6 +73,7 @@ static const struct field result_fields[] = {
     {"limits", OBJECT, OPTIONAL, limit_fields},
     {"score", SCORE, OPTIONAL, NULL},
     {"max_score", SCORE, OPTIONAL, NULL},
+    {"minimize", FLAG, OPTIONAL, NULL},
     {"groups", LIST, OPTIONAL, group_fields},
     {"compile_output", TEXT, OPTIONAL, NULL},
     {"team_message", TEXT, OPTIONAL, NULL},
