@@ -13,15 +13,16 @@ enum {
 };
 
 static const char *const public_keys[] = {
-    "format",    "id",       "judging", "problem", "user",       "language",
-    "received",  "finished", "verdict", "cpu_ms",  "passed",     "total",
-    "max_score", "score",    "groups",  "limits",  "memory_kib", NULL,
+    "format",   "id",       "judging",   "problem",  "user",       "language",
+    "received", "finished", "verdict",   "cpu_ms",   "memory_kib", "passed",
+    "total",    "score",    "max_score", "minimize", "limits",     NULL,
 };
 static const char *const submitter_keys[] = {
     "owner", "file", "sha256", "worker", "feedback", "compile_output", "team_message", NULL,
 };
+/* Of a test or a group. Their names can give cases away, so only the submitter sees those. */
 static const char *const public_test_keys[] = {
-    "verdict", "cpu_ms", "wall_ms", "memory_kib", "repeated", "score", NULL,
+    "verdict", "cpu_ms", "wall_ms", "memory_kib", "repeated", "skipped", "score", "max_score", NULL,
 };
 static const char *const bulky_keys[] = {
     "tests", "groups", "compile_output", "stderr", "failed_test", "counterexample", NULL,
@@ -175,7 +176,7 @@ json_t *record_redact(json_t *record, enum record_reader reader)
             json_object_set(redacted, key, value);
         else if (g_str_equal(key, "message"))
             json_object_set_new(redacted, key, with_message ? json_incref(value) : json_string(""));
-        else if (g_str_equal(key, "tests"))
+        else if (g_str_equal(key, "tests") || g_str_equal(key, "groups"))
             json_object_set_new(redacted, key, redact_tests(value, submitter));
     }
     json_object_set_new(redacted, "redacted", json_true());

@@ -134,12 +134,6 @@ static int bind_bytes(sqlite3_stmt *statement, int index, GBytes *bytes)
     return sqlite3_bind_blob64(statement, index, data, size, SQLITE_STATIC);
 }
 
-static int bind_real(sqlite3_stmt *statement, int index, const double *real)
-{
-    return real ? sqlite3_bind_double(statement, index, *real)
-                : sqlite3_bind_null(statement, index);
-}
-
 static sqlite3_stmt *start(struct db *db, const char *sql, const char *types, va_list values)
 {
     sqlite3_stmt *statement = db->failed ? NULL : prepare(db, sql);
@@ -154,7 +148,7 @@ static sqlite3_stmt *start(struct db *db, const char *sql, const char *types, va
         else if (*types == 'b')
             r = bind_bytes(statement, i, va_arg(values, GBytes *));
         else
-            r = bind_real(statement, i, va_arg(values, const double *));
+            r = sqlite3_bind_double(statement, i, va_arg(values, double));
         if (r != SQLITE_OK)
             note_failure(db);
     }

@@ -32,7 +32,7 @@ int db_check(struct db *db, struct error *err);
 void db_abort(struct db *db, const struct error *cause);
 
 /* types has a letter for each parameter: i int, l int64_t, t text or NULL, b GBytes or NULL,
- * f pointer to a double or NULL. Text and bytes must outlive the rows. */
+ * f double. Text and bytes must outlive the rows. */
 sqlite3_stmt *db_query(struct db *db, const char *sql, const char *types, ...);
 bool db_next(struct db *db, sqlite3_stmt *rows);
 void db_reset(sqlite3_stmt **rows);

@@ -65,8 +65,16 @@ char *store_read_text(struct store *store, int64_t position, bool brief);
 int store_read_record(struct store *store, int64_t position, bool brief, json_t **ret_record,
                       struct error *err);
 
+/* standings.c: what a record means for them. */
+struct outcome {
+    bool counts;
+    const char *scoring; /* as in the table records */
+    double score;
+};
+struct outcome store_outcome_of(const json_t *record);
+
 /* summary.c and standings.c: after a record is inserted, in its transaction. */
 void store_update_standing(struct store *store, const struct submission *s, bool rejudge,
-                           const double *score);
+                           const struct outcome *outcome);
 void store_count_verdict(struct store *store, const char *verdict);
 void store_count_times(struct store *store, int64_t wait_us, int64_t grading_us);

@@ -82,21 +82,24 @@ static json_t *insert_record(struct store *store, const struct queued *job, json
     json_auto_t *brief = record_brief(record);
     g_autofree char *text = record_json(record), *brief_text = record_json(brief);
     const char *verdict = record_text(record, "verdict");
-    double points = record_number(record, "score");
-    const double *score = json_object_get(record, "score") ? &points : NULL;
+    struct outcome outcome = store_outcome_of(record);
 
     if (job->judging > 1)
         db_run(db, "UPDATE records SET current = 0 WHERE id = ? AND judging = ?", "li", s->id,
                job->judging - 1);
+    if (job->judging > 1 && outcome.counts)
+        db_run(db, "UPDATE records SET counts = 0 WHERE id = ? AND counts", "l", s->id);
     int64_t clock_us = db_run(db, "SELECT clock FROM records ORDER BY position DESC LIMIT 1", "");
-    db_run(db,
-           "INSERT INTO records (id, judging, attempt, problem, user, verdict, score, finished,"
-           " clock, brief, record) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-           "liitttflltt", s->id, job->judging, job->attempt, s->problem, s->user, verdict, score,
-           now_us, MAX(now_us, clock_us), brief_text, text);
+    db_run(
+        db,
+        "INSERT INTO records (id, judging, attempt, problem, user, verdict, scoring, score,"
+        " counts, finished, clock, brief, record) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "liittttfilltt", s->id, job->judging, job->attempt, s->problem, s->user, verdict,
+        outcome.scoring, outcome.score, outcome.counts, now_us, MAX(now_us, clock_us), brief_text,
+        text);
     store->progress.last_position = sqlite3_last_insert_rowid(db->handle);
     store_count_verdict(store, verdict);
-    store_update_standing(store, s, job->judging > 1, score);
+    store_update_standing(store, s, job->judging > 1, &outcome);
     return record;
 }
 

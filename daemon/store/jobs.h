@@ -60,6 +60,6 @@ int64_t store_claimable(const struct store *store, store_can_grade *can_grade, v
 
 /* Queues rejudges of the submissions in ids, a JSON array of at most STORE_MAX_REJUDGES integers.
  * One whose rejudge is queued already stays as it is, and is listed. The report:
- *   {"queued": [{"id", "judging": the one to come, "was": the current verdict}],
+ *   {"queued": [{"id", "judging": the one to come, "problem"}],
  *    "skipped": [{"id", "reason"}]} */
 int store_rejudge(struct store *store, const json_t *ids, json_t **ret_report, struct error *err);

@@ -10,7 +10,7 @@ static const char *queue_rejudge(struct store *store, int64_t id, json_t *queued
     struct db *db = &store->db;
     cleanup_rows sqlite3_stmt *row =
         db_query(db,
-                 "SELECT s.problem, s.user, language, sha256, judging, attempt, verdict"
+                 "SELECT s.problem, s.user, language, sha256, judging, attempt"
                  " FROM submissions s LEFT JOIN records r ON r.id = s.id AND current"
                  " WHERE s.id = ?",
                  "l", id);
@@ -33,7 +33,7 @@ static const char *queue_rejudge(struct store *store, int64_t id, json_t *queued
         turns_add(store->turns, &turn);
     }
     json_array_append_new(queued, json_pack("{sI si ss}", "id", (json_int_t)id, "judging", judging,
-                                            "was", db_text(row, 6)));
+                                            "problem", db_text(row, 0)));
     return NULL;
 }
 

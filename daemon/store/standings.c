@@ -3,40 +3,55 @@
 #include "store/summary.h"
 
 /* What the user ?1 has done on each problem; id is the first AC. */
-#define CELLS                                                                          \
-    "(SELECT problem, sum(count) AS tries, max(iif(scored, score, NULL)) AS score,"    \
-    "  (SELECT min(id) FROM records INDEXED BY records_accepted"                       \
-    "   WHERE user = ?1 AND problem = o.problem AND verdict = 'AC' AND current) AS id" \
-    " FROM outcomes o WHERE user = ?1 AND count > 0 GROUP BY problem) AS cell"         \
+#define CELLS                                                                                  \
+    "(SELECT problem, sum(count) AS tries, max(iif(scoring = 'max', score, NULL)) AS highest," \
+    "  min(iif(scoring = 'min', score, NULL)) AS lowest,"                                      \
+    "  (SELECT min(id) FROM records INDEXED BY records_accepted"                               \
+    "   WHERE user = ?1 AND problem = o.problem AND verdict = 'AC' AND counts) AS id"          \
+    " FROM outcomes o WHERE user = ?1 AND count > 0 GROUP BY problem) AS cell"                 \
     " LEFT JOIN submissions USING (id)"
 
-static int64_t count_outcome(struct db *db, const struct submission *s, const double *score)
+struct outcome store_outcome_of(const json_t *record)
+{
+    /* A fault of the judge must not take away what an earlier judging gave. */
+    const char *verdict = record_text(record, "verdict");
+    bool minimize = json_is_true(json_object_get(record, "minimize"));
+    return (struct outcome){
+        .counts = !g_str_equal(verdict, "SE") && !g_str_equal(verdict, "JE"),
+        .scoring = !json_object_get(record, "score") ? "unscored"
+                   : minimize                        ? "min"
+                                                     : "max",
+        .score = record_number(record, "score"),
+    };
+}
+
+static int64_t count_outcome(struct db *db, const struct submission *s,
+                             const struct outcome *outcome)
 {
     return db_run(db,
-                  "SELECT count FROM outcomes WHERE user = ?1 AND problem = ?2"
-                  " AND scored = (?3 IS NOT NULL) AND score = coalesce(?3, 0)",
-                  "ttf", s->user, s->problem, score);
+                  "SELECT count FROM outcomes WHERE (user, problem, scoring, score) = (?, ?, ?, ?)",
+                  "tttf", s->user, s->problem, outcome->scoring, outcome->score);
 }
 
 static int64_t first_accepted(struct db *db, const struct submission *s)
 {
     return db_run(db,
                   "SELECT min(id) FROM records INDEXED BY records_accepted"
-                  " WHERE user = ? AND problem = ? AND verdict = 'AC' AND current",
+                  " WHERE user = ? AND problem = ? AND verdict = 'AC' AND counts",
                   "tt", s->user, s->problem);
 }
 
 void store_update_standing(struct store *store, const struct submission *s, bool rejudge,
-                           const double *score)
+                           const struct outcome *outcome)
 {
     /* Most verdicts repeat an outcome that the user already has. */
     struct db *db = &store->db;
-    if (!rejudge && count_outcome(db, s, score) != 1 && first_accepted(db, s) != s->id)
+    if (!outcome->counts ||
+        (!rejudge && count_outcome(db, s, outcome) > 1 && first_accepted(db, s) != s->id))
         return;
-    db_run(db, "DELETE FROM standings WHERE user = ?", "t", s->user);
     db_run(db,
-           "INSERT INTO standings SELECT ?1, round(total(score), 9), count(id),"
-           " coalesce(max(received), 0) FROM " CELLS " HAVING count(*) > 0",
+           "REPLACE INTO standings SELECT ?1, round(total(coalesce(highest, id IS NOT NULL)), 9),"
+           " count(id), round(total(lowest), 9), coalesce(max(received), 0) FROM " CELLS,
            "t", s->user);
 }
 
@@ -57,8 +72,9 @@ static json_t *read_cell(sqlite3_stmt *row)
 static json_t *read_cells(struct db *db, const char *user)
 {
     json_t *cells = json_object();
-    cleanup_rows sqlite3_stmt *rows =
-        db_query(db, "SELECT cell.problem, tries, score, id, received FROM " CELLS, "t", user);
+    cleanup_rows sqlite3_stmt *rows = db_query(
+        db, "SELECT cell.problem, tries, coalesce(highest, lowest), id, received FROM " CELLS, "t",
+        user);
     while (db_next(db, rows))
         json_object_set_new(cells, db_text(rows, 0), read_cell(rows));
     return cells;
@@ -69,24 +85,21 @@ static json_t *read_users(struct db *db, int64_t offset, int64_t limit)
     json_t *users = json_array();
     cleanup_rows sqlite3_stmt *rows =
         db_query(db,
-                 "SELECT user, score, solved, last_solved FROM standings"
-                 " ORDER BY score DESC, solved DESC, last_solved, user",
+                 "SELECT user, score, solved, json_array(score, solved, cost, last_solved)"
+                 " FROM standings ORDER BY score DESC, solved DESC, cost, last_solved, user",
                  "");
     /* Ties share a rank, so counting starts at the top whatever the offset. */
-    double score = 0;
-    int64_t solved = -1, last_solved = 0;
+    g_autoptr(GString) merit = g_string_new(NULL);
     for (json_int_t i = 0, rank = 0; (limit == 0 || i - offset < limit) && db_next(db, rows); i++) {
-        if (score != sqlite3_column_double(rows, 1) || solved != sqlite3_column_int64(rows, 2) ||
-            last_solved != sqlite3_column_int64(rows, 3))
+        if (!g_str_equal(merit->str, db_text(rows, 3)))
             rank = i + 1;
-        score = sqlite3_column_double(rows, 1);
-        solved = sqlite3_column_int64(rows, 2);
-        last_solved = sqlite3_column_int64(rows, 3);
+        g_string_assign(merit, db_text(rows, 3));
         const char *user = db_text(rows, 0);
         if (i >= offset)
-            json_array_append_new(users, json_pack("{sI ss sI sf so}", "rank", rank, "user", user,
-                                                   "solved", (json_int_t)solved, "score", score,
-                                                   "problems", read_cells(db, user)));
+            json_array_append_new(users, json_pack("{sI ss si sf so}", "rank", rank, "user", user,
+                                                   "solved", sqlite3_column_int(rows, 2), "score",
+                                                   sqlite3_column_double(rows, 1), "problems",
+                                                   read_cells(db, user)));
     }
     return users;
 }
@@ -96,12 +109,13 @@ static json_t *read_problems(struct db *db)
     json_t *problems = json_array();
     cleanup_rows sqlite3_stmt *rows =
         db_query(db,
-                 "SELECT name, max(kind = 'scored') FROM numbers"
-                 " WHERE kind IN ('scored', 'unscored') AND value > 0 GROUP BY 1 ORDER BY 1",
+                 "SELECT name, max(kind <> 'unscored'), max(kind = 'min') FROM numbers"
+                 " WHERE kind IN ('unscored', 'max', 'min') AND value > 0 GROUP BY 1 ORDER BY 1",
                  "");
     while (db_next(db, rows))
-        json_array_append_new(problems, json_pack("{ss sb}", "id", db_text(rows, 0), "scored",
-                                                  sqlite3_column_int(rows, 1)));
+        json_array_append_new(problems, json_pack("{ss sb sb}", "id", db_text(rows, 0), "scored",
+                                                  sqlite3_column_int(rows, 1), "minimize",
+                                                  sqlite3_column_int(rows, 2)));
     return problems;
 }
 

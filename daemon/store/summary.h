@@ -7,9 +7,9 @@
 
 #include "store/store.h"
 
-/* Users by problems, best first, from current records other than SE and JE. It lists limit
- * users, or all if that is 0, after the first offset:
- *   {"total": all users, "problems": [{"id", "scored": bool}],
+/* Users by problems, best first, from each submission's latest record other than SE and JE. Lists
+ * limit users, or all if that is 0, after the first offset:
+ *   {"total": all users, "problems": [{"id", "scored": bool, "minimize": bool}],
  *    "users": [{"rank", "user", "solved", "score",
  *               "problems": {ID: {"tries", "solved": bool, "score": the best, if scored,
  *                                 and if solved "submission", "solved_at": of the first AC}}}]} */

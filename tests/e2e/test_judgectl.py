@@ -96,7 +96,10 @@ def test_every_command_has_help(site):
         (["show"], "Usage: judgectl show [OPTION...] ID"),
         (["show", "4x"], 'found "4x"'),
         (["show", "4"], "there is no submission 4"),
+        (["show", "4", "--file", "--json"], "only one of"),
         (["rejudge"], "--all"),
+        (["rejudge", "--limit", "0"], "--all"),
+        (["submit", "/bin/true", "sum"], "the order is PROBLEM FILE"),
         (["rejudge", "1", "--user", "a"], "not both"),
         (["submit", "sum", "missing.c"], "cannot open missing.c"),
         (["submit", "sum", "/"], "not a regular file"),
@@ -109,7 +112,9 @@ def test_mistakes_are_explained(site, args, message):
 
 def test_reading_before_the_first_start_finds_nothing_and_makes_nothing(site):
     assert site.ctl("log", "--json").stdout == ""
-    assert site.ctl("standings", "--csv").stdout == "rank,user,solved\n"
+    done = site.ctl("standings", "--csv")
+    assert done.stdout == "rank,user,solved\n"
+    assert f"no state in {site.state}" in done.stderr
     assert "not running" in site.ctl("status", status=1).stdout
     assert not site.state.exists()
 
@@ -130,6 +135,7 @@ def test_log_filters_while_the_daemon_is_down(site):
     assert log("--since", moment) == [record for record in records if record["finished"] >= moment]
     for past in ("1h", "2 D ago", "Yesterday", "2020-01-31", "2020-01-31 09:00+02:00"):
         assert log("--since", past, "--user", "early") == records[:10]
+    assert log("--since", "0:00") == log("--since", "today")
     assert log("--since", "2999-01-01T00:00z") == []
 
 
@@ -235,8 +241,8 @@ def test_follow_outlasts_a_restart(site, adder, seven):
 
 
 def test_rejudge_reports_changes_and_standings_follow(running, adder, seven):
-    for user, file in [("ann", seven), ("bob", seven), ("bob", adder)]:
-        submit(running, file, "--user", user)
+    for user, file in [("ann", seven), ("bob", seven), (" bob\r", adder)]:
+        submit(running, file, "--user", user, problem="sum/")
     assert (
         running.ctl("standings", "--csv").stdout == "rank,user,solved,sum\n1,bob,1,1\n2,ann,0,0\n"
     )
@@ -260,6 +266,25 @@ def test_rejudge_reports_changes_and_standings_follow(running, adder, seven):
     assert json.loads(running.ctl("show", "1", "--judging=1", "--json").stdout)["verdict"] == "WA"
     users = json.loads(running.ctl("standings", "--json").stdout)["users"]
     assert [(user["rank"], user["user"]) for user in users] == [(1, "ann"), (2, "bob")]
+
+
+def test_rejudge_does_not_wait_for_a_missing_problem(running, adder):
+    submit(running, adder)
+    running.stop()
+    shutil.rmtree(running.problems / "sum")
+    running.start()
+    assert "1 left queued" in running.ctl("rejudge", "--all", status=2).stderr
+
+
+def test_a_rejudge_that_ends_in_je_takes_nothing_away(running, adder):
+    submit(running, adder)
+    standings = running.ctl("standings", "--csv").stdout
+    running.stop()
+    problem = 'checker: tokens\nreference: fail.c\ntests: [{input: "3 4"}]'
+    running.add_problem(text=problem, files={"fail.c": "int main(void) { return 1; }"})
+    running.start()
+    assert "1 ended in JE" in running.ctl("rejudge", "1", status=2).stderr
+    assert running.ctl("standings", "--csv").stdout == standings
 
 
 def test_submitters_see_only_their_own_under_the_feedback_rule(site, as_nobody, seven):

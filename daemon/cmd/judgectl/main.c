@@ -127,8 +127,10 @@ int main(int argc, char **argv)
         .config_path = install_default_config(),
     };
     int status = start(&command);
-    if (fflush(stdout) != 0 || ferror(stdout))
+    if (fflush(stdout) != 0)
         status = command_failf("cannot write the output: %s", g_strerror(errno));
+    else if (ferror(stdout))
+        status = command_failf("cannot write all of the output");
     config_free(command.config);
     g_free(command.config_path);
     return status;

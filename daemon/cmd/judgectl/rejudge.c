@@ -6,7 +6,6 @@
 
 #include "command.h"
 #include "control/client.h"
-#include "control/status.h"
 #include "format/record.h"
 #include "selection.h"
 #include "source.h"
@@ -17,8 +16,9 @@ struct rejudge {
     struct source source;
     GArray *ids;
     GHashTable *awaited; /* the judging to come, by submission */
+    json_t *left;        /* how many of those each problem has */
     int64_t position;    /* of the last record looked at */
-    json_int_t queued;
+    json_int_t queued, faults;
     json_t *changed, *skipped;
     struct error fault;
 };
@@ -28,6 +28,7 @@ static void rejudge_done(struct rejudge *rejudge)
     source_done(&rejudge->source);
     g_array_unref(rejudge->ids);
     g_hash_table_unref(rejudge->awaited);
+    json_decref(rejudge->left);
     json_decref(rejudge->changed);
     json_decref(rejudge->skipped);
 }
@@ -37,6 +38,13 @@ static bool collect(int64_t position G_GNUC_UNUSED, json_t *record, void *ids)
     int64_t id = record_integer(record, "id");
     g_array_append_val(ids, id);
     return true;
+}
+
+static void count_left(struct rejudge *rejudge, const json_t *entry, int change)
+{
+    const char *problem = record_text(entry, "problem");
+    json_object_set_new(rejudge->left, problem,
+                        json_integer(record_integer(rejudge->left, problem) + change));
 }
 
 static int queue_batch(struct rejudge *rejudge, guint first, struct error *err)
@@ -52,10 +60,13 @@ static int queue_batch(struct rejudge *rejudge, guint first, struct error *err)
     json_t *report = json_object_get(reply, "report"), *entry;
     json_array_extend(rejudge->skipped, json_object_get(report, "skipped"));
     size_t i;
-    json_array_foreach (json_object_get(report, "queued"), i, entry)
-        rejudge->queued +=
-            g_hash_table_insert(rejudge->awaited, GSIZE_TO_POINTER(record_integer(entry, "id")),
-                                GINT_TO_POINTER(record_judging(entry)));
+    json_array_foreach (json_object_get(report, "queued"), i, entry) {
+        if (g_hash_table_insert(rejudge->awaited, GSIZE_TO_POINTER(record_integer(entry, "id")),
+                                GINT_TO_POINTER(record_judging(entry)))) {
+            rejudge->queued++;
+            count_left(rejudge, entry, 1);
+        }
+    }
     return 0;
 }
 
@@ -82,6 +93,8 @@ static bool notice(int64_t position, json_t *record, void *context)
     if (g_hash_table_lookup(rejudge->awaited, GSIZE_TO_POINTER(id)) != GINT_TO_POINTER(judging))
         return true;
     g_hash_table_remove(rejudge->awaited, GSIZE_TO_POINTER(id));
+    count_left(rejudge, record, -1);
+    rejudge->faults += g_str_equal(record_text(record, "verdict"), "JE");
 
     json_auto_t *submission = NULL;
     if (store_submission(rejudge->source.store, id, &submission, &rejudge->fault) < 0)
@@ -91,30 +104,45 @@ static bool notice(int64_t position, json_t *record, void *context)
     return true;
 }
 
+static bool can_go_on(const struct rejudge *rejudge, const json_t *status)
+{
+    json_t *problem;
+    size_t i;
+    json_array_foreach (json_object_get(status, "problems"), i, problem) {
+        if (json_is_true(json_object_get(problem, "gradable")) &&
+            record_integer(rejudge->left, record_text(problem, "id")) > 0)
+            return true;
+    }
+    return false;
+}
+
 static int await_records(struct rejudge *rejudge, struct error *err)
 {
-    for (;;) {
+    json_auto_t *request = json_pack("{ss}", "type", "status");
+    while (g_hash_table_size(rejudge->awaited) > 0) {
+        source_rest();
         /* First, so that whatever a stopping daemon still stored is seen below. */
-        json_auto_t *status = NULL;
-        int r = status_read(rejudge->source.config->state_dir, &status, err);
+        json_auto_t *reply = NULL;
+        bool running = control_call(rejudge->source.socket, request, &reply, err) >= 0;
+        const json_t *status = json_object_get(reply, "status");
         struct store_filter filter = {.after = rejudge->position, .brief = true};
-        if (r < 0 ||
-            (r = store_each_record(rejudge->source.store, &filter, notice, rejudge, err)) < 0)
+        int r = store_each_record(rejudge->source.store, &filter, notice, rejudge, err);
+        if (r < 0)
             return r;
         if (rejudge->fault.code)
             return error_set(err, rejudge->fault.code, "%s", rejudge->fault.message);
 
         guint left = g_hash_table_size(rejudge->awaited);
-        if (left == 0)
-            return 0;
-        if (!json_is_true(json_object_get(status, "running")))
-            return error_set(
-                err, ECONNRESET,
-                "the daemon has stopped; it will do the %u that are left when it starts", left);
-        output_progress("Rejudged %lld of %lld; %zu changed", rejudge->queued - left,
-                        rejudge->queued, json_array_size(rejudge->changed));
-        source_rest();
+        if (left > 0 && !can_go_on(rejudge, status))
+            return error_set(err, EAGAIN, "%u left queued, because %s", left,
+                             running ? "the problem is broken or missing; see `judgectl status`"
+                                     : "the daemon has stopped");
+        const char *pause = record_text(status, "reason");
+        output_progress("Rejudged %lld of %lld; %zu changed%s%s", rejudge->queued - left,
+                        rejudge->queued, json_array_size(rejudge->changed),
+                        *pause ? "; paused: " : "", pause);
     }
+    return 0;
 }
 
 static void add_result(struct table *table, const json_t *change, const char *verdict_key,
@@ -194,6 +222,7 @@ static int run(const struct command *command, struct store_filter *filter, bool 
         .source = SOURCE_INIT,
         .ids = g_array_new(FALSE, FALSE, sizeof(int64_t)),
         .awaited = g_hash_table_new(NULL, NULL),
+        .left = json_object(),
         .changed = json_array(),
         .skipped = json_array(),
     };
@@ -212,6 +241,9 @@ static int run(const struct command *command, struct store_filter *filter, bool 
         report(command, &rejudge);
     if (r < 0)
         return command_fail(&err);
+    if (rejudge.faults > 0)
+        return command_failf("%lld ended in JE; standings keep the earlier results",
+                             rejudge.faults);
     return !filter && json_array_size(rejudge.skipped) > 0 ? EXIT_REJECTED : EXIT_ACCEPTED;
 }
 
@@ -237,7 +269,7 @@ int command_rejudge(struct command *command)
     struct store_filter filter;
     if (!command_parse(command, &syntax) || !selection_read(&selection, &filter))
         return EXIT_TROUBLE;
-    bool by_filter = all || !selection_is_empty(&selection);
+    bool by_filter = all || !selection_is_empty(&selection) || filter.limit > 0;
     if (by_filter && command->argc > 0)
         return command_failf("give IDs or filters, not both");
     if (!by_filter && command->argc == 0)

@@ -28,6 +28,11 @@ static bool parse_time(const char *given, int64_t *ret_us)
         text = local_date(yesterday);
     }
 
+    if (g_regex_match_simple("^\\d\\d?:\\d\\d(:\\d\\d)?$", text, 0, 0)) {
+        g_autofree char *today = local_date(0), *time_of_day = text;
+        text = g_strconcat(today, time_of_day[1] == ':' ? "T0" : "T", time_of_day, NULL);
+    }
+
     /* GLib wants the seconds, which people leave out. */
     g_autoptr(GString) moment = g_string_new(text);
     size_t date = strlen("2026-01-31"), minutes = strlen("2026-01-31T09:00");
@@ -74,7 +79,7 @@ bool selection_read(const struct selection *s, struct store_filter *ret_filter)
 
 bool selection_is_empty(const struct selection *s)
 {
-    return !s->user && !s->problem && !s->verdict && !s->since && !s->limit;
+    return !s->user && !s->problem && !s->verdict && !s->since;
 }
 
 void selection_done(struct selection *s)

@@ -20,9 +20,10 @@ struct selection {
 // clang-format on
 
 #define SELECTION_DETAILS                                                                         \
-    "TIME is an age (30m, 2h, 7d), today, yesterday, a date (2026-01-31), or a date and a time\n" \
-    "(\"2026-01-31 09:00\"), which is local unless it ends in Z or an offset.\n"
+    "TIME is an age (30m, 2h, 7d), today, yesterday, a time today (9:00), a date (2026-01-31),\n" \
+    "or both (\"2026-01-31 09:00\"). It is local unless it ends in Z or an offset.\n"
 
+/* The limit aside. */
 bool selection_is_empty(const struct selection *selection);
 /* The filter borrows the selection's text. If it returns false it has said why. */
 bool selection_read(const struct selection *selection, struct store_filter *ret_filter);

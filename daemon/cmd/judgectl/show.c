@@ -98,6 +98,8 @@ int command_show(struct command *command)
     int64_t id;
     if (!command_parse(command, &syntax) || !command_parse_id(command->argv[0], &id))
         return EXIT_TROUBLE;
+    if (file + (save != NULL) + command->json > 1)
+        return command_failf("give only one of --file, --save and --json");
 
     struct error err;
     cleanup_source struct source source = SOURCE_INIT;

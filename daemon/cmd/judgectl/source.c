@@ -23,6 +23,14 @@ static int open_store(struct source *source, struct error *err)
     return r == -ENOENT ? 0 : r;
 }
 
+/* An empty listing from the wrong config would look true. */
+static void warn_if_stateless(const struct source *source)
+{
+    if (!source->store)
+        command_failf("there is no state in %s: has judged run with this config?",
+                      source->config->state_dir);
+}
+
 int source_connect(struct source *source, struct error *err)
 {
     return source->socket >= 0 ? 0 : control_connect(source->config->socket, &source->socket, err);
@@ -32,6 +40,8 @@ int source_open(struct source *source, const struct config *config, struct error
 {
     source->config = config;
     int r = open_store(source, err);
+    if (r == 0)
+        warn_if_stateless(source);
     return r == -EACCES ? source_connect(source, err) : r;
 }
 
@@ -41,6 +51,8 @@ int source_open_for_staff(struct source *source, const struct config *config, st
     int r = open_store(source, err);
     if (r == -EACCES)
         return error_wrap(err, "this command is for staff (the group %s)", config->staff_group);
+    if (r == 0)
+        warn_if_stateless(source);
     return r;
 }
 

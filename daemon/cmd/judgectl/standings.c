@@ -48,9 +48,11 @@ static void add_cell(struct table *table, const json_t *cell, bool scored, bool 
     int64_t tries = record_integer(cell, "tries");
     if (!cell)
         table_add(table, COLOUR_FAINT, "%s", csv ? "" : ".");
+    else if (scored && !json_object_get(cell, "score") && csv)
+        table_add(table, colour, "%s", ""); /* 0 would be the best of a minimising problem */
     else if (csv)
         table_add(table, colour, "%.10g", score);
-    else if (scored)
+    else if (json_object_get(cell, "score"))
         table_add(table, colour, "%.10g (%" PRId64 ")", score, tries);
     else
         table_add(table, colour, "%s (%" PRId64 ")", solved ? "AC" : "no", tries);

@@ -33,6 +33,11 @@ static json_t *make_request(const char *problem, const char *path, const char *u
     g_autofree char *name = g_path_get_basename(path);
     g_autofree char *file = g_utf8_make_valid(name, -1), *id = g_utf8_make_valid(problem, -1);
     g_autofree char *credited = user ? g_utf8_make_valid(user, -1) : NULL;
+    /* Left by a shell's completion, and by a roster that a script has read. */
+    if (g_str_has_suffix(id, "/"))
+        id[strlen(id) - 1] = '\0';
+    if (credited)
+        g_strstrip(credited);
     return json_pack("{ss ss ss ss* sb}", "type", "submit", "problem", id, "file", file, "user",
                      credited, "wait", wait);
 }
@@ -78,6 +83,9 @@ int command_submit(struct command *command)
     };
     if (!command_parse(command, &syntax))
         return EXIT_TROUBLE;
+    if (g_file_test(command->argv[0], G_FILE_TEST_IS_REGULAR) &&
+        !g_file_test(command->argv[1], G_FILE_TEST_EXISTS))
+        return command_failf("there is no file %s; the order is PROBLEM FILE", command->argv[1]);
 
     struct error err;
     cleanup_close int fd = -1, socket = -1;

@@ -33,8 +33,10 @@ CREATE TABLE records (
     problem TEXT NOT NULL,
     user TEXT NOT NULL,
     verdict TEXT NOT NULL,
-    score REAL,
+    scoring TEXT NOT NULL, -- 'unscored', 'max' or 'min'
+    score REAL NOT NULL,
     current INTEGER NOT NULL DEFAULT 1, -- 0 once a rejudge has replaced it
+    counts INTEGER NOT NULL, -- for standings: the submission's latest that is not SE or JE
     finished INTEGER NOT NULL,
     clock INTEGER NOT NULL, -- the latest finished so far, which unlike the time never goes back
     brief TEXT NOT NULL,
@@ -46,16 +48,16 @@ CREATE INDEX records_by_verdict ON records (verdict, current);
 CREATE INDEX records_by_user ON records (user, verdict, current);
 CREATE INDEX records_by_problem ON records (problem, verdict, current);
 CREATE INDEX records_by_user_problem ON records (user, problem, verdict, current);
-CREATE INDEX records_accepted ON records (user, problem, id) WHERE verdict = 'AC' AND current;
+CREATE INDEX records_accepted ON records (user, problem, id) WHERE verdict = 'AC' AND counts;
 
--- How many current records have each outcome. Unlike a best score, a count can be taken back.
+-- How many records that count have each outcome. Unlike a best score, a count can be taken back.
 CREATE TABLE outcomes (
     user TEXT NOT NULL,
     problem TEXT NOT NULL,
-    scored INTEGER NOT NULL,
+    scoring TEXT NOT NULL,
     score REAL NOT NULL,
     count INTEGER NOT NULL,
-    PRIMARY KEY (user, problem, scored, score)
+    PRIMARY KEY (user, problem, scoring, score)
 ) WITHOUT ROWID;
 
 -- What each user's outcomes add up to.
@@ -63,9 +65,10 @@ CREATE TABLE standings (
     user TEXT PRIMARY KEY,
     score REAL NOT NULL,
     solved INTEGER NOT NULL,
+    cost REAL NOT NULL, -- the sum of the scores that are better when lower
     last_solved INTEGER NOT NULL -- when the latest of their first ACs was received, or 0
 ) WITHOUT ROWID;
-CREATE INDEX standings_by_rank ON standings (score DESC, solved DESC, last_solved, user);
+CREATE INDEX standings_by_rank ON standings (score DESC, solved DESC, cost, last_solved, user);
 
 -- Totals and bookmarks.
 CREATE TABLE numbers (
@@ -75,21 +78,17 @@ CREATE TABLE numbers (
     PRIMARY KEY (kind, name)
 ) WITHOUT ROWID;
 
-CREATE TRIGGER record_added AFTER INSERT ON records WHEN new.verdict NOT IN ('SE', 'JE')
+CREATE TRIGGER record_added AFTER INSERT ON records WHEN new.counts
 BEGIN
-    INSERT INTO outcomes
-    VALUES (new.user, new.problem, new.score IS NOT NULL, coalesce(new.score, 0), 1)
+    INSERT INTO outcomes VALUES (new.user, new.problem, new.scoring, new.score, 1)
     ON CONFLICT DO UPDATE SET count = count + 1;
-    INSERT INTO numbers VALUES (iif(new.score IS NULL, 'unscored', 'scored'), new.problem, 1)
+    INSERT INTO numbers VALUES (new.scoring, new.problem, 1)
     ON CONFLICT DO UPDATE SET value = value + 1;
 END;
 
-CREATE TRIGGER record_replaced AFTER UPDATE OF current ON records
-WHEN old.current AND old.verdict NOT IN ('SE', 'JE')
+CREATE TRIGGER record_withdrawn AFTER UPDATE OF counts ON records WHEN old.counts
 BEGIN
     UPDATE outcomes SET count = count - 1
-    WHERE (user, problem, scored, score)
-        = (old.user, old.problem, old.score IS NOT NULL, coalesce(old.score, 0));
-    UPDATE numbers SET value = value - 1
-    WHERE kind = iif(old.score IS NULL, 'unscored', 'scored') AND name = old.problem;
+    WHERE (user, problem, scoring, score) = (old.user, old.problem, old.scoring, old.score);
+    UPDATE numbers SET value = value - 1 WHERE kind = old.scoring AND name = old.problem;
 END;

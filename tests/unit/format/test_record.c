@@ -15,6 +15,7 @@ static json_t *make_record(const char *user, const char *verdict, const char *fe
         "own warning", "team_message", "own hint", "counterexample", "input", "secret",
         "failed_test", "input", "secret", "tests", "name", "own test", "verdict", verdict, "cpu_ms",
         1.2, "message", "secret", "user", "impostor", "judging", 9);
+    json_object_set_new(result, "groups", json_pack("[{ss}]", "name", "own group"));
     struct submission submission = {42, "13913", user, "own er", "own.c", NULL, "c", 0};
     return record_new(&submission, result, "own host/0", 1, INT64_C(1769850000120000));
 }

@@ -169,7 +169,7 @@ TEST(rejudges_run_behind_live_jobs_and_keep_earlier_records)
     judge("a", "p", "WA", -1);
     json_decref(rejudge(1));
     json_auto_t *again = rejudge(1), *expected = json_pack("{s[{si si ss}] s[]}", "queued", "id", 1,
-                                                           "judging", 2, "was", "WA", "skipped");
+                                                           "judging", 2, "problem", "p", "skipped");
     assert_true(json_equal(again, expected));
     add("a", "p", "c");
     fixture_close();

@@ -11,7 +11,7 @@ struct row {
     int64_t id, after_us; /* it finished at after_us or later, and the one before it earlier */
     const char *user, *problem, *verdict;
     int score;
-    bool current;
+    bool current, counts;
 };
 
 static struct row rows[600];
@@ -35,6 +35,9 @@ static void store_history(GRand *random)
         row->after_us = now_us;
         row->current = true;
         row->verdict = PICK(random, verdicts);
+        row->counts = !g_str_equal(row->verdict, "JE");
+        for (struct row *earlier = rows; earlier < row && row->counts; earlier++)
+            earlier->counts &= earlier->id != row->id;
         row->score = row->problem == problems[1] ? g_rand_int_range(random, 0, 1000) : -1;
         finish(claim_next(), row->verdict, row->score);
     }
@@ -102,8 +105,7 @@ static void check_cell(const json_t *cell, const char *user, const char *problem
     int64_t tries = 0, first = 0;
     int best = 0;
     for (const struct row *row = rows; row < rows + G_N_ELEMENTS(rows); row++) {
-        if (!row->current || !g_str_equal(row->user, user) || row->problem != problem ||
-            g_str_equal(row->verdict, "JE"))
+        if (!row->counts || !g_str_equal(row->user, user) || row->problem != problem)
             continue;
         tries++;
         best = MAX(best, row->score);
@@ -129,7 +131,7 @@ TEST(totals_follow_verdicts_and_rejudges)
         for (size_t j = 0; j < G_N_ELEMENTS(problems); j++)
             check_cell(json_object_get(cells, problems[j]), record_text(user, "user"), problems[j]);
         assert_int_equal((int)record_number(user, "score"),
-                         (int)record_number(json_object_get(cells, "scored"), "score"));
+                         (int)record_number(json_object_get(cells, "scored"), "score") + 1);
     }
 
     ok(store_statistics(fx.store, &statistics, &fx.err));
@@ -179,17 +181,35 @@ static void assert_standings(const char *part)
         fail_msg("%s", text);
 }
 
-TEST(a_rejudge_can_take_everything_back)
+TEST(a_rejudge_takes_a_result_back_unless_the_judge_fails)
 {
     judge("a", "scored", "WA", 30);
     judge("a", "scored", "AC", 100);
-    assert_standings("\"solved\": 1, \"score\": 100.0");
     json_decref(rejudge(2));
     finish(claim_next(), "JE", -1);
+    assert_standings("\"solved\": 1, \"score\": 100.0");
+    json_decref(rejudge(2));
+    finish(claim_next(), "WA", 0);
     assert_standings("\"solved\": 0, \"score\": 30.0");
-    json_decref(rejudge(1));
-    finish(claim_next(), "JE", -1);
-    assert_standings("{\"total\": 0, \"problems\": [], \"users\": []}");
+}
+
+static void judge_cost(const char *user, int cost)
+{
+    add(user, "tour", "c");
+    const struct claim *claim = claim_next();
+    json_auto_t *result = json_pack("{ss si sb}", "verdict", "AC", "score", cost, "minimize", true);
+    ok(store_finish(fx.store, claim->id, claim->attempt, result, NULL, NULL, &fx.err));
+}
+
+TEST(the_lowest_score_wins_a_minimising_problem)
+{
+    judge_cost("bob", 50);
+    judge_cost("ann", 10);
+    judge_cost("ann", 900);
+    judge("cy", "tour", "WA", -1);
+    assert_standings("\"rank\": 1, \"user\": \"ann\"");
+    assert_standings("\"tries\": 2, \"solved\": true, \"score\": 10.0");
+    assert_standings("\"rank\": 3, \"user\": \"cy\"");
 }
 
 /* SQLite's own count of the instructions that it has run since the last call. */
@@ -263,7 +283,8 @@ int main(void)
         FIXTURE_TEST(every_combination_of_filters_finds_what_a_scan_finds),
         FIXTURE_TEST(totals_follow_verdicts_and_rejudges),
         FIXTURE_TEST(rank_is_by_score_then_solved_then_time),
-        FIXTURE_TEST(a_rejudge_can_take_everything_back),
+        FIXTURE_TEST(a_rejudge_takes_a_result_back_unless_the_judge_fails),
+        FIXTURE_TEST(the_lowest_score_wins_a_minimising_problem),
         FIXTURE_TEST(no_query_grows_with_the_number_of_records),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
