@@ -230,6 +230,7 @@ def test_users_text_stays_text(running, seven):
 
 def test_follow_outlasts_a_restart(site, adder, seven):
     site.add_problem()
+    fill(site, 0)
     site.spawn("judgectl", "log", "--follow", "--json", "--verdict", "AC")
     for _ in range(2):
         site.start()
