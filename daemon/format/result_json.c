@@ -111,6 +111,8 @@ json_t *result_json_encode(const struct result *result)
     if (result->scored) {
         set_score(json, "score", result->score);
         set_score(json, "max_score", result->max_score);
+        if (result->minimize)
+            json_object_set_new(json, "minimize", json_true());
     }
     if (result->groups->len > 0)
         json_object_set_new(json, "groups", encode_groups(result->groups));

@@ -10,6 +10,7 @@
  *   language
  *   limits               {time_ms, memory_kib}
  *   score, max_score     max_score is absent if there is no bound
+ *   minimize             true if the lowest score is the best; then only an AC has a score
  *   groups               [{name, verdict, score, max_score}]; a skipped one has skipped (true)
  *                        in place of verdict
  *   compile_output, team_message, stderr
@@ -17,7 +18,9 @@
  *   counterexample       {input, expected, output, verdict, message}
  *
  * With feedback "verdict", a submitter must not see stderr, failed_test, counterexample, a test's
- * message, or the message of any verdict but AC, CE and SE. */
+ * message, or the message of any verdict but AC, CE and SE.
+ *
+ * A new field must also be listed in remote/result_check.c, or remote workers' results lose it. */
 #pragma once
 
 #include <jansson.h>

@@ -68,6 +68,7 @@ static int compile(struct judging *judging, const struct job *job, struct error 
     result->total = (int)problem->tests->len;
     result->full_feedback = problem->feedback == FEEDBACK_FULL;
     result->scored = problem->scoring != SCORING_NONE;
+    result->minimize = problem->minimize;
     result->max_score = problem->root->max_score;
     struct limits limits;
     int r = time_limit_resolve(&judging->session, &limits, err);

@@ -50,6 +50,7 @@ struct result {
     GArray *tests;  /* of struct test_result: those that ran, in order */
     GArray *groups; /* of struct group_result: those of a scored problem */
     bool scored;
+    bool minimize; /* the lowest score is the best */
     double score;
     double max_score;     /* infinite if there is no bound */
     char *compile_output; /* or NULL */

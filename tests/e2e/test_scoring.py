@@ -77,6 +77,14 @@ def test_a_legacy_package_follows_its_grader_flags(site, cc, flags, words, verdi
     assert (record["verdict"], record["score"]) == (verdict, score)
 
 
+def test_where_the_lowest_score_wins_a_failure_has_none(site, cc):
+    metadata = {"type": "scoring", "grading": {"objective": "min"}}
+    add_package(site, metadata, files_for({"secret": "yes"}) | {".timelimit": "5"})
+    record = site.grade("p", cc(PARROT))
+    assert (record["score"], record["minimize"]) == (1, True)
+    assert "score" not in site.grade("p", cc(main_of("")))
+
+
 def test_a_score_above_its_range_is_je(site, cc):
     files = {"data/testdata.yaml": {"range": "0 1", "accept_score": 5}, ".timelimit": "5"}
     add_package(site, {"type": "scoring"}, files | files_for({"secret": "yes"}))
