@@ -1,4 +1,4 @@
-/* A private temporary folder that stands in for STATE. Internal to catalog/. */
+/* A private temporary folder that stands in for STATE. The catalog's user may add files to it. */
 #pragma once
 
 #include "base/error.h"

@@ -38,7 +38,10 @@ void channel_send(struct channel *channel, json_t *message, int passed_fd)
 {
     assert(message);
     g_autofree char *text = json_dumps(message, 0);
-    assert(channel->session->staff || !strstr(text, OTHER_USERS_FILE));
+    /* An error may quote the request, into which the fuzzer soon learns to put the name. */
+    g_autofree char *request = json_dumps(channel->session->request, 0);
+    assert(channel->session->staff || !strstr(text, OTHER_USERS_FILE) ||
+           strstr(request, OTHER_USERS_FILE));
     channel->replies++;
     json_decref(message);
     fd_close(&passed_fd);
