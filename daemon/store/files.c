@@ -14,6 +14,8 @@
 enum {
     SMALL_FILE_BYTES = 4 * MIB,
     EXPIRY_STEP = 500,
+    FEW_FILES = 16, /* more are synced together with their whole file system */
+    REMEMBERED_FILES = 1000,
 };
 
 #define PART_PREFIX "part-"
@@ -37,10 +39,16 @@ int store_file_open(struct store *store, const char *sha256, int *ret_fd, struct
     return r;
 }
 
-static void note_unsynced(struct store *store, const char *name)
+GHashTable *store_name_set(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+static void note_unsynced(struct store *store, const char *name, bool written)
 {
     g_mutex_lock(&store->lock);
-    g_ptr_array_add(store->unsynced_files, g_strdup(name));
+    if (written || !g_hash_table_contains(store->synced_files, name))
+        g_hash_table_add(store->unsynced_files, g_strdup(name));
     g_mutex_unlock(&store->lock);
 }
 
@@ -55,7 +63,7 @@ bool store_file_verify(struct store *store, const char *sha256)
     /* Another fault says nothing about the file; grading will report it if it lasts. */
     if (r == -ENOENT || (r >= 0 && !g_str_equal(digest.hex, sha256)))
         return false;
-    note_unsynced(store, sha256);
+    note_unsynced(store, sha256, false);
     return true;
 }
 
@@ -124,13 +132,14 @@ int store_file_put_bytes(struct store *store, const void *data, size_t size,
                          struct digest *ret_digest, struct error *err)
 {
     struct digest digest = digest_of(data, size);
-    if (!reuse(store, &digest, data, size)) {
+    bool fresh = !reuse(store, &digest, data, size);
+    if (fresh) {
         cleanup_part struct part part = part_create(store);
         if (part.fd < 0 || fd_write_all(part.fd, data, size) < 0 ||
             part_publish(store, &part, &digest) < 0)
             return error_errno(err, "cannot write a file in %s", store->files_dir);
     }
-    note_unsynced(store, digest.hex);
+    note_unsynced(store, digest.hex, fresh);
     *ret_digest = digest;
     return 0;
 }
@@ -145,9 +154,10 @@ static int put_large(struct store *store, int fd, off_t size, struct digest *ret
     int r = digest_of_file(part.fd, &digest, err);
     if (r < 0)
         return r;
-    if (!reuse(store, &digest, NULL, (size_t)size) && part_publish(store, &part, &digest) < 0)
+    bool fresh = !reuse(store, &digest, NULL, (size_t)size);
+    if (fresh && part_publish(store, &part, &digest) < 0)
         return error_errno(err, "cannot write a file in %s", store->files_dir);
-    note_unsynced(store, digest.hex);
+    note_unsynced(store, digest.hex, fresh);
     *ret_digest = digest;
     return 0;
 }
@@ -172,24 +182,39 @@ int store_file_put(struct store *store, int fd, int64_t max_bytes, struct digest
     return store_file_put_bytes(store, data, (size_t)size, ret_digest, err);
 }
 
-int store_files_sync(struct store *store, const GPtrArray *names, struct error *err)
+/* Returns -1 and sets errno on failure. */
+static int sync_names(int folder_fd, char *const *names, guint count)
 {
-    /* Starting all the writes first lets the first sync do nearly all the waiting. */
-    for (int waiting = names->len == 1; waiting <= 1; waiting++) {
-        for (guint i = 0; i < names->len; i++) {
-            const char *name = names->pdata[i];
-            cleanup_close int fd = openat(store->files_fd, name, O_RDONLY | O_CLOEXEC);
-            if (fd < 0 && errno == ENOENT)
-                continue;
-            if (!waiting)
-                sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
-            else if (fd < 0 || fdatasync(fd) < 0)
-                return error_errno(err, "cannot sync %s/%s", store->files_dir, name);
-        }
+    if (count > FEW_FILES)
+        return syncfs(folder_fd);
+    for (guint i = 0; i < count; i++) {
+        cleanup_close int fd = openat(folder_fd, names[i], O_RDONLY | O_CLOEXEC);
+        if (fd < 0 ? errno != ENOENT : fdatasync(fd) < 0)
+            return -1;
     }
-    if (names->len > 0 && fsync(store->files_fd) < 0)
-        return error_errno(err, "cannot sync %s", store->files_dir);
-    return 0;
+    return count > 0 ? fsync(folder_fd) : 0;
+}
+
+int store_files_sync(struct store *store, struct error *err)
+{
+    g_mutex_lock(&store->lock);
+    g_autoptr(GHashTable) taken = store->unsynced_files;
+    store->unsynced_files = store_name_set();
+    g_mutex_unlock(&store->lock);
+
+    guint count;
+    g_autofree char **names = (char **)g_hash_table_get_keys_as_array(taken, &count);
+    int r = 0;
+    if (sync_names(store->files_fd, names, count) < 0)
+        r = error_errno(err, "cannot sync %s", store->files_dir);
+
+    g_mutex_lock(&store->lock);
+    if (g_hash_table_size(store->synced_files) > REMEMBERED_FILES)
+        g_hash_table_remove_all(store->synced_files);
+    for (guint i = 0; i < count; i++)
+        g_hash_table_add(r < 0 ? store->unsynced_files : store->synced_files, g_strdup(names[i]));
+    g_mutex_unlock(&store->lock);
+    return r;
 }
 
 static bool is_expired(struct store *store, const char *name, int64_t before_us)
@@ -229,7 +254,7 @@ int store_files_expire(struct store *store, int64_t before_us, struct error *err
     if (!store->expiry_walk && !(store->expiry_walk = opendir(store->files_dir)))
         return error_errno(err, "cannot list %s", store->files_dir);
 
-    g_autoptr(GHashTable) expired = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) expired = store_name_set();
     struct dirent *entry = NULL;
     for (int i = 0; i < EXPIRY_STEP && (entry = readdir(store->expiry_walk)); i++) {
         if (is_expired(store, entry->d_name, before_us))

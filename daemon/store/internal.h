@@ -33,7 +33,8 @@ struct store {
     GMutex sync_lock; /* held for the whole of a sync */
     GMutex lock;      /* held briefly, for the following */
     struct progress committed, synced;
-    GPtrArray *unsynced_files;   /* names */
+    GHashTable *unsynced_files;  /* names */
+    GHashTable *synced_files;    /* the names of some recent ones */
     GHashTable *unclaimed_files; /* names that were put, and that no submission has yet */
 };
 
@@ -47,7 +48,8 @@ void store_set_number(struct store *store, const char *kind, const char *name, i
 void store_add_number(struct store *store, const char *kind, const char *name, int64_t amount);
 
 /* files.c */
-int store_files_sync(struct store *store, const GPtrArray *names, struct error *err);
+GHashTable *store_name_set(void);
+int store_files_sync(struct store *store, struct error *err);
 /* Whether the file has the content that its name promises. If so, the next sync includes it. */
 bool store_file_verify(struct store *store, const char *sha256);
 

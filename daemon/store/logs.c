@@ -259,8 +259,8 @@ int store_logs_write(struct store_logs *logs, struct error *err)
     /* A line must not outlast its record in a power cut: the job would be graded and logged again.
      */
     struct store *store = logs->store;
-    int64_t goal = store->committed.last_position;
-    int r = store_synced(store).last_position < goal ? store_sync(store, err) : 0;
+    int64_t goal = store_synced(store).last_position;
+    int r = 0;
     for (int i = 0; r >= 0 && i < LOG_COUNT; i++)
         r = catch_up(store, &logs->logs[i], goal, err);
     return r;

@@ -6,14 +6,14 @@
 
 struct store_logs;
 
-/* Finds where each log ends and cuts off a torn line. Call store_logs_write next. */
+/* Finds where each log ends and cuts off a torn line. Sync and write next. */
 int store_logs_open(struct store *store, const char *log_dir, struct store_logs **ret_logs,
                     struct error *err);
 /* Settles, then closes. Before store_free. */
 void store_logs_free(struct store_logs *logs);
 
-/* Appends what the logs lack, after store_sync if a record is not yet durable. Call it after
- * storing verdicts, and again later if it fails: no partial line stays behind. */
+/* Appends the records that store_sync has made durable and the logs lack. Call it again later if it
+ * fails: no partial line stays behind. */
 int store_logs_write(struct store_logs *logs, struct error *err);
 
 /* Syncs the logs and notes in the store how far they reach, so that they may be deleted or

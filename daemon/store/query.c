@@ -39,30 +39,27 @@ int store_read_record(struct store *store, int64_t position, bool brief, json_t 
     return r < 0 ? r : record_parse(text, strlen(text), ret_record, err);
 }
 
-#define NEXT_NAME(column) "SELECT " column " FROM records WHERE " column " >= ? ORDER BY 1 LIMIT 1"
-
-/* The first name from this one on, or NULL. */
-static char *next_name(struct db *db, bool user, const char *from)
-{
-    cleanup_rows sqlite3_stmt *row =
-        db_query(db, user ? NEXT_NAME("user") : NEXT_NAME("problem"), "t", from);
-    return db_next(db, row) ? g_strdup(db_text(row, 0)) : NULL;
-}
+/* Of users only the neighbours in the alphabet are tried, so that thousands cost no more. */
+static const char similar_users_sql[] =
+    "SELECT * FROM (SELECT * FROM (SELECT user FROM standings WHERE user < ?1 ORDER BY 1 DESC "
+    "LIMIT 100)"
+    " UNION ALL SELECT * FROM (SELECT user FROM standings WHERE user > ?1 ORDER BY 1 LIMIT 100))"
+    " WHERE NOT EXISTS (SELECT 1 FROM records WHERE user = ?1)";
+static const char similar_problems_sql[] =
+    "SELECT name FROM numbers WHERE kind = 'jobs'"
+    " AND NOT EXISTS (SELECT 1 FROM records WHERE problem = ?1) AND name <> ?1";
 
 char *store_suggest(struct store *store, bool user, const char *name)
 {
-    db_begin(&store->db);
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *found = next_name(&store->db, user, name), *from = g_strdup("");
-    for (char *next; g_strcmp0(found, name) != 0 && (next = next_name(&store->db, user, from));) {
-        g_ptr_array_add(names, next);
-        g_free(from);
-        from = g_strconcat(next, "\1", NULL);
-    }
-    g_ptr_array_add(names, NULL);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    cleanup_rows sqlite3_stmt *rows =
+        db_query(&store->db, user ? similar_users_sql : similar_problems_sql, "t", name);
+    while (db_next(&store->db, rows))
+        g_strv_builder_add(builder, db_text(rows, 0));
     struct error ignored;
-    db_end(&store->db, &ignored);
-    return g_strdup(text_suggest(name, (const char *const *)names->pdata));
+    db_check(&store->db, &ignored);
+    g_auto(GStrv) names = g_strv_builder_end(builder);
+    return g_strdup(text_suggest(name, (const char *const *)names));
 }
 
 static int read_number(struct store *store, const char *sql, int64_t *ret_number, struct error *err)

@@ -36,7 +36,7 @@ int store_each_record(struct store *store, const struct store_filter *filter, st
  * its after and before. To follow from there: after = before - 1, before = 0, limit = 0. */
 int store_filter_tail(struct store *store, struct store_filter *filter, struct error *err);
 
-/* If no record has this user (or else problem), a similar one that some have; otherwise NULL.
+/* If no record has this user (or else problem), a similar one that is known; otherwise NULL.
  * g_free it. */
 char *store_suggest(struct store *store, bool user, const char *name);
 

@@ -14,8 +14,9 @@ static struct store *store_new(const char *state_dir)
     struct store *store = g_new0(struct store, 1);
     store->files_dir = g_build_filename(state_dir, "files", NULL);
     store->files_fd = store->wal_fd = -1;
-    store->unsynced_files = g_ptr_array_new_with_free_func(g_free);
-    store->unclaimed_files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    store->unsynced_files = store_name_set();
+    store->synced_files = store_name_set();
+    store->unclaimed_files = store_name_set();
     g_mutex_init(&store->lock);
     g_mutex_init(&store->sync_lock);
     return store;
@@ -89,7 +90,8 @@ void store_free(struct store *store)
         closedir(store->expiry_walk);
     fd_close(&store->files_fd);
     fd_close(&store->wal_fd);
-    g_ptr_array_unref(store->unsynced_files);
+    g_hash_table_unref(store->unsynced_files);
+    g_hash_table_unref(store->synced_files);
     g_hash_table_unref(store->unclaimed_files);
     g_mutex_clear(&store->lock);
     g_mutex_clear(&store->sync_lock);
@@ -114,21 +116,17 @@ int store_sync(struct store *store, struct error *err)
     g_mutex_lock(&store->lock);
     struct progress goal = store->committed;
     bool changed = goal.changes != store->synced.changes;
-    g_autoptr(GPtrArray) names = store->unsynced_files;
-    store->unsynced_files = g_ptr_array_new_with_free_func(g_free);
     g_mutex_unlock(&store->lock);
 
-    int r = store_files_sync(store, names, err);
-    if (r >= 0 && changed && fdatasync(store->wal_fd) < 0)
-        r = error_errno(err, "cannot sync %s", store->db.path);
-
+    int r = store_files_sync(store, err);
+    if (r < 0)
+        return r;
+    if (changed && fdatasync(store->wal_fd) < 0)
+        return error_errno(err, "cannot sync %s", store->db.path);
     g_mutex_lock(&store->lock);
-    if (r >= 0)
-        store->synced = goal;
-    else
-        g_ptr_array_extend_and_steal(store->unsynced_files, g_steal_pointer(&names));
+    store->synced = goal;
     g_mutex_unlock(&store->lock);
-    return r;
+    return 0;
 }
 
 int store_end_change(struct store *store, bool durable, struct error *err)

@@ -36,6 +36,7 @@ READS = [
     "log --problem p3 --verdict AC --limit 20",
     "log --user early --problem old --verdict TLE --since 1d",
     "log --user user7 --problem old",
+    "log --user nobody",
     "log --since 2999-01-01",
     "log --current --json --limit 50",
     "show 1",

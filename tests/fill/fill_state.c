@@ -70,7 +70,7 @@ static int add_verdicts(struct store *store, struct store_logs *logs, int count,
         r = store_begin(store, err);
         for (int end = MIN(done + BATCH, count); r >= 0 && done < end; done++)
             r = add_verdict(store, done, count, &digest, err);
-        if (r >= 0 && (r = store_commit(store, err)) >= 0)
+        if (r >= 0 && (r = store_commit(store, err)) >= 0 && (r = store_sync(store, err)) >= 0)
             r = store_logs_write(logs, err);
     }
     return r;

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "base/units.h"
 #include "format/record.h"
 
 static bool progress_shown;
@@ -98,9 +97,10 @@ void output_json(const json_t *value)
 struct timestamp output_local_time(const char *timestamp)
 {
     struct timestamp local = {0};
-    int64_t us;
-    if (timestamp_parse(timestamp, &us)) {
-        time_t seconds = us / SECOND_US;
+    /* Not timestamp_parse, which would look the local zone up again for every row. */
+    g_autoptr(GDateTime) moment = g_date_time_new_from_iso8601(timestamp, NULL);
+    if (moment) {
+        time_t seconds = g_date_time_to_unix(moment);
         struct tm parts;
         strftime(local.text, sizeof local.text, "%F %T", localtime_r(&seconds, &parts));
     }

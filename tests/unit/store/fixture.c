@@ -16,11 +16,17 @@ int ok(int r)
     return r;
 }
 
+int write_logs(void)
+{
+    ok(store_sync(fx.store, &fx.err));
+    return store_logs_write(fx.logs, &fx.err);
+}
+
 void fixture_open(void)
 {
     ok(store_open(fx.state_dir, &fx.store, &fx.err));
     ok(store_logs_open(fx.store, fx.log_dir, &fx.logs, &fx.err));
-    ok(store_logs_write(fx.logs, &fx.err));
+    ok(write_logs());
 }
 
 void fixture_close(void)

@@ -24,6 +24,9 @@ int fixture_teardown(void **state);
 /* Checks a call that was given &fx.err, and returns its result. */
 int ok(int r);
 
+/* Syncs first. */
+int write_logs(void);
+
 void fixture_open(void);
 void fixture_close(void);
 /* Runs a function in a child that has the store open, and that is then killed with SIGKILL. */

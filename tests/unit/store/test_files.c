@@ -83,7 +83,7 @@ TEST(files_expire_unless_they_are_recent_or_needed)
     assert_int_equal(store_files_expire(fx.store, g_get_real_time() - 60 * SECOND_US, &fx.err), 0);
     for (guint i = 0; i < G_N_ELEMENTS(names); i++)
         assert_int_equal(is_kept(names[i]), i > 0);
-    ok(store_logs_write(fx.logs, &fx.err));
+    ok(write_logs());
     assert_both_logged(4);
 }
 

@@ -81,7 +81,7 @@ TEST(a_full_disk_changes_nothing)
     ok(store_begin(fx.store, &fx.err));
     ok(store_add(fx.store, &submission, "drop", NULL, &id, &fx.err));
     assert_full(store_commit(fx.store, &fx.err));
-    assert_full(store_logs_write(fx.logs, &fx.err));
+    assert_full(write_logs());
     assert_int_equal(store_waiting(fx.store, false), 1);
     assert_int_equal(store_waiting(fx.store, true), 0);
 
@@ -90,7 +90,7 @@ TEST(a_full_disk_changes_nothing)
     assert_int_equal(store_add(fx.store, &submission, "drop", NULL, &id, &fx.err), 1);
     while ((claim = claim_next()))
         finish(claim, "AC", -1);
-    ok(store_logs_write(fx.logs, &fx.err));
+    ok(write_logs());
     assert_both_logged(43);
 }
 
@@ -108,12 +108,12 @@ TEST(the_store_opens_on_a_full_disk)
     cleanup_close int filler = fill_disk();
     ok(store_open(fx.state_dir, &fx.store, &fx.err));
     ok(store_logs_open(fx.store, fx.log_dir, &fx.logs, &fx.err));
-    assert_full(store_logs_write(fx.logs, &fx.err));
+    assert_full(write_logs());
     assert_int_equal(store_waiting(fx.store, false), 1);
 
     fd_close(&filler);
     finish(claim_next(), "AC", -1);
-    ok(store_logs_write(fx.logs, &fx.err));
+    ok(write_logs());
     assert_both_logged(2);
 }
 

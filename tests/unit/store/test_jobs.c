@@ -125,7 +125,7 @@ TEST(a_drop_found_again_after_a_crash_counts_once)
     assert_int_equal(id, 1);
     assert_int_equal(refuse("two", &id), 1);
     assert_null(claim_next());
-    ok(store_logs_write(fx.logs, &fx.err));
+    ok(write_logs());
     assert_both_logged(2);
 }
 

@@ -11,7 +11,7 @@ static const char *const names[] = {"verdicts.log", "verdicts.jsonl"};
 static void log_one(void)
 {
     judge("a", "p", "AC", -1);
-    ok(store_logs_write(fx.logs, &fx.err));
+    ok(write_logs());
 }
 
 static void log_one_and_store_one(void)
@@ -74,8 +74,17 @@ TEST(each_verdict_is_logged_once_whenever_the_writer_is_killed)
     for (const struct claim *claim; (claim = claim_next());)
         finish(claim, "AC", -1);
     int64_t last = judge("a", "p", "AC", -1);
-    ok(store_logs_write(fx.logs, &fx.err));
+    ok(write_logs());
     assert_both_logged((int)last);
+}
+
+TEST(a_line_waits_until_its_record_is_durable)
+{
+    judge("a", "p", "AC", -1);
+    ok(store_logs_write(fx.logs, &fx.err));
+    assert_int_equal(shorten(0), 0);
+    ok(write_logs());
+    assert_both_logged(1);
 }
 
 TEST(a_torn_line_is_written_again)
@@ -146,6 +155,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(each_verdict_is_logged_once_whenever_the_writer_is_killed),
+        FIXTURE_TEST(a_line_waits_until_its_record_is_durable),
         FIXTURE_TEST(a_torn_line_is_written_again),
         FIXTURE_TEST(reopening_moves_on_to_the_new_files),
         FIXTURE_TEST(rotation_between_a_crash_and_the_next_start_doubles_nothing),

@@ -259,7 +259,7 @@ static void grow_and_measure(int count, int steps[MEASURES])
     ok(store_queue_depth(fx.store, &depth, &fx.err));
     ok(store_submission(fx.store, 1, &submission, &fx.err));
     steps[FILTERS] = take_steps();
-    ok(store_logs_write(fx.logs, &fx.err));
+    ok(write_logs());
     fixture_close();
     fixture_open();
     judge("ann", "plain", "AC", -1);
