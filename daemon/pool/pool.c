@@ -15,7 +15,8 @@ enum {
     EXIT_PATIENCE_MS = 2000, /* for a slot that has no job, to tidy up */
     FIRST_RETRY_MS = 50,
     LAST_RETRY_MS = 10000,
-    MAX_SILENT_FAILURES = 5,
+    /* A slot or its box that is killed while it starts says nothing about the host. */
+    FATAL_FAILURES = 4,
 };
 
 struct slot {
@@ -102,9 +103,9 @@ static void slot_lost(struct slot *slot, const char *fatal, int patience_ms)
     error_set(&err, ECHILD, "the worker %s", how);
     if (tag)
         pool->events.fault(pool->context, tag, &err);
-    else if (fatal || slot->failures >= MAX_SILENT_FAILURES)
+    else if (slot->failures >= FATAL_FAILURES)
         pool->events.fatal(pool->context, fatal ? fatal : err.message);
-    else
+    else if (!fatal)
         log_warning("worker %d %s; starting another", slot->index, how);
 }
 

@@ -19,7 +19,7 @@ struct pool;
 struct pool_events {
     /* A slot has started or has taken new settings: see pool_is_ready and pool_idle. */
     void (*ready)(void *context);
-    /* A slot could not start, and the message names the fix. It is tried again after a delay. */
+    /* A slot keeps failing to start, and the message names the fix. It is tried again later. */
     void (*fatal)(void *context, const char *message);
     /* A slot has died or was retired: the moment for box_host_sweep. May be NULL. */
     void (*exited)(void *context);

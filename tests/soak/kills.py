@@ -218,7 +218,7 @@ def run(soak: Soak) -> list[str]:
         soak.stop()
         wait_until(all_have_ended, "the last processes to end")
     except (TimeoutError, ChildProcessError) as error:
-        return [str(error), *soak.faults(), soak.output()[-2000:]]
+        return [str(error), soak.output()[-2000:], *soak.faults()]
     finally:
         soak.daemon.kill()
     return soak.faults()
