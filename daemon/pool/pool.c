@@ -39,7 +39,7 @@ struct pool {
     char *accounting, **languages;
     struct pool_events events;
     void *context;
-    bool stopped;
+    bool stopped, exit_unannounced;
 };
 
 static void on_upkeep(uv_timer_t *timer);
@@ -82,6 +82,7 @@ static void schedule_upkeep(struct pool *pool, int failures)
 
 static void announce_exit(struct pool *pool)
 {
+    pool->exit_unannounced = false;
     if (!pool->stopped && pool->events.exited)
         pool->events.exited(pool->context);
 }
@@ -192,6 +193,8 @@ static void slot_start(struct slot *slot)
 static void on_upkeep(uv_timer_t *timer)
 {
     struct pool *pool = timer->data;
+    if (pool->exit_unannounced)
+        announce_exit(pool);
     for (int i = 0; i < pool_size(pool) && !pool->stopped; i++) {
         struct slot *slot = slot_at(pool, i);
         if (i < pool->wanted && !slot->channel) {
@@ -334,6 +337,19 @@ void pool_start(struct pool *pool, const struct job *job, void *tag)
     slot->hurried = !job->search;
     channel_send(slot->channel, json_pack("{s:s, s:o}", "type", "job", "job", job_json_encode(job)),
                  -1);
+}
+
+void pool_cancel(struct pool *pool, void *tag)
+{
+    for (int i = 0; i < pool_size(pool); i++) {
+        struct slot *slot = slot_at(pool, i);
+        if (slot->tag != tag)
+            continue;
+        slot->tag = NULL;
+        slot_end(slot, 0);
+        pool->exit_unannounced = true;
+        schedule_upkeep(pool, 0);
+    }
 }
 
 void pool_hurry(struct pool *pool)

@@ -14,8 +14,8 @@
 
 struct pool;
 
-/* A job's tag comes back in exactly one result or fault, unless pool_stop comes first. JSON and
- * errors are borrowed. */
+/* A job's tag comes back in exactly one result or fault, unless it is cancelled or the pool stops.
+ * JSON and errors are borrowed. */
 struct pool_events {
     /* A slot has started or has taken new settings: see pool_is_ready and pool_idle. */
     void (*ready)(void *context);
@@ -58,5 +58,7 @@ const char *const *pool_languages(const struct pool *pool);
 
 /* Hands a job to a slot, of which one must be idle. tag is not NULL. */
 void pool_start(struct pool *pool, const struct job *job, void *tag);
+/* Ends a job in hand with no result or fault, by replacing its slot. */
+void pool_cancel(struct pool *pool, void *tag);
 /* Tells the jobs in hand to skip or end their search for a counterexample. */
 void pool_hurry(struct pool *pool);

@@ -346,6 +346,11 @@ void intake_submit(struct intake *intake, const struct submission *submission, i
     service_wake(intake->service);
 }
 
+bool intake_has_more(const struct intake *intake)
+{
+    return intake->copying > 0 || intake->submitted.length > 0 || queue_has_files(intake->queue);
+}
+
 bool intake_must_go_on(const struct intake *intake)
 {
     return queue_is_disturbed(intake->queue);

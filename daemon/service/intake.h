@@ -21,6 +21,8 @@ void intake_submit(struct intake *intake, const struct submission *submission, i
 /* Works for a millisecond or two, and wakes the service if there is more. */
 void intake_step(struct intake *intake);
 
+/* Whether more submissions are about to be stored. */
+bool intake_has_more(const struct intake *intake);
 /* Whether it holds a drop that exists nowhere else, and would be lost by stopping now. */
 bool intake_must_go_on(const struct intake *intake);
 bool intake_is_copying(const struct intake *intake);

@@ -6,6 +6,7 @@
 #include "format/result_json.h"
 #include "pool/pool.h"
 #include "sandbox/box.h"
+#include "service/intake.h"
 #include "service/pause.h"
 #include "service/reload.h"
 #include "service/remote.h"
@@ -203,8 +204,9 @@ struct task *scheduler_claim(struct scheduler *scheduler, const char *worker,
 
     struct task *task = task_new(scheduler, claim);
     /* Those that the other free slots are about to take do not count as waiting. */
-    task->job.search =
-        count_claimable(scheduler, can_grade, context) < MAX(pool_idle(scheduler->pool), 1);
+    int64_t waiting =
+        count_claimable(scheduler, can_grade, context) + intake_has_more(service->intake);
+    task->job.search = waiting < MAX(pool_idle(scheduler->pool), 1);
     report_changed(service->report);
     return task;
 }
@@ -213,8 +215,7 @@ struct task *scheduler_claim(struct scheduler *scheduler, const char *worker,
 static bool suits_local_slots(const char *problem, const char *language, void *context)
 {
     struct scheduler *scheduler = context;
-    return !scheduler->remote ||
-           service_remote_suits(scheduler, pool_languages(scheduler->pool), problem, language);
+    return !scheduler->remote || service_remote_suits_locally(scheduler->remote, problem, language);
 }
 
 static char *slot_name(int slot)
