@@ -76,6 +76,16 @@ static void note_refusal(struct agent *agent, const char *refusal)
     agent->refusal = g_strdup(refusal);
 }
 
+static void revoke_jobs(struct agent *agent, const json_t *tickets)
+{
+    for (size_t i = 0; i < json_array_size(tickets); i++) {
+        const char *ticket = json_string_value(json_array_get(tickets, i));
+        struct assignment *assignment = g_hash_table_lookup(agent->assignments, ticket ?: "");
+        if (assignment && !assignment->result)
+            agent->events->revoked(agent->context, assignment);
+    }
+}
+
 static void on_welcome(void *context, const char *key, const struct link_message *reply)
 {
     (void)key;
@@ -105,6 +115,7 @@ static void on_welcome(void *context, const char *key, const struct link_message
         g_free(agent->crew);
         agent->crew = g_strdup(crew);
     }
+    revoke_jobs(agent, json_object_get(welcome.fields, "over"));
     agent_pull(agent);
 }
 

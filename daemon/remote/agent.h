@@ -15,6 +15,8 @@ struct assignment;
 
 struct agent_events {
     void (*assigned)(void *context, struct assignment *assignment);
+    /* The daemon no longer wants this job graded. It comes at each beat until the job ends. */
+    void (*revoked)(void *context, struct assignment *assignment);
     /* Jobs are waiting: see pool_hurry. */
     void (*hurry)(void *context);
     /* The broker was reached or lost: see agent_trouble. */

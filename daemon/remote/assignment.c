@@ -46,7 +46,7 @@ void assignment_receive(struct agent *agent, const struct link_message *message)
     if (!message->reply || !g_str_has_prefix(message->reply, "$JS.ACK."))
         return;
     cleanup_wire_message struct wire_message decoded = {0};
-    struct job job;
+    struct job job = {0};
     struct error err;
     if (decode_job(message, &decoded, &job, &err) < 0) {
         /* If it is the daemon's, the daemon takes it back when nobody turns out to hold it. */

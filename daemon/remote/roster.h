@@ -32,7 +32,7 @@ void roster_free(struct roster *roster);
 
 /* Takes in the fields of a status message. *ret_crew is NULL if the worker is leaving. Returns 1 if
  * roster_describe would now say something else, or 0. */
-int roster_update(struct roster *roster, json_t *status, int64_t now_us, struct crew **ret_crew,
+int roster_update(struct roster *roster, json_t *json, int64_t now_us, struct crew **ret_crew,
                   struct error *err);
 /* Forgets the workers last heard before this time. Returns whether there were any. */
 bool roster_expire(struct roster *roster, int64_t before_us);

@@ -21,11 +21,6 @@ void service_remote_pump(struct service_remote *remote);
 /* The "remote" of control/status.h. */
 json_t *service_remote_status(const struct service_remote *remote);
 
-/* Whether a machine with these languages has the submission's, and those of the problem's own
- * programs. */
-bool service_remote_suits(struct scheduler *scheduler, const char *const *languages,
-                          const char *problem_id, const char *language);
-
 /* Whether the local slots have the submission's language, and those of the problem's programs. */
 bool service_remote_suits_locally(struct service_remote *remote, const char *problem,
                                   const char *language);

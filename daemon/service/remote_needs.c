@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include "base/file.h"
-#include "service/remote.h"
 
 struct machine {
     const struct language_set *known;
@@ -84,12 +83,4 @@ bool remote_needs_met(const struct problem *problem, const struct language_set *
         able = can_run(machine,
                        ((const struct input_validator *)problem->validators->pdata[i])->program);
     return able && can_find_time_limit(machine, problem);
-}
-
-bool service_remote_suits(struct scheduler *scheduler, const char *const *languages,
-                          const char *problem_id, const char *language)
-{
-    const struct problem *problem = scheduler_problem(scheduler, problem_id);
-    return problem && g_strv_contains(languages, language) &&
-           remote_needs_met(problem, scheduler_config(scheduler)->languages, languages);
 }

@@ -27,7 +27,9 @@ BIN = Path(os.environ.get("JUDGED_BUILD", ROOT / "build")).resolve() / "bin"
 sys.path.append(str(ROOT / "tests/e2e"))
 import broker as nats  # noqa: E402
 
-PROBLEMS = ("13913", "TwoLadders")
+# The quickest solutions, beside which the broker's share is largest.
+SOLUTIONS = {"13913": "halving.c", "TwoLadders": "last_coin.c"}
+PROBLEMS = list(SOLUTIONS)
 # What a record has and a result has not.
 RECORD_KEYS = "format id problem user owner file sha256 received finished worker".split()
 serials = itertools.count()
@@ -115,7 +117,7 @@ class Judge:
 
 
 def build_solution(problem: str, folder: Path) -> bytes:
-    source = min((ROOT / "problems" / problem).glob("solutions/[aA]*/*.c"))
+    source = ROOT / "problems" / problem / "solutions/accepted" / SOLUTIONS[problem]
     subprocess.run(["gcc", "-O2", "-w", "-o", folder / "a.out", source], check=True)
     return (folder / "a.out").read_bytes()
 

@@ -107,7 +107,7 @@ def test_the_delivery_limit_ends_in_je(cluster, site, held, adder):
     assert site.wait_records(2)[1]["verdict"] == "AC"
 
 
-def test_a_restarted_daemon_gets_one_result(cluster, site, held):
+def test_a_restarted_daemon_ends_the_earlier_attempt(cluster, site, held):
     cluster.start(lease="2s")
     worker = cluster.start_worker()
     site.drop("patient", held)
@@ -115,7 +115,6 @@ def test_a_restarted_daemon_gets_one_result(cluster, site, held):
     site.daemon.kill()
     site.daemon.wait()
     site.start()
-    os.kill(submission, signal.SIGSEGV)  # the earlier attempt ends in RTE
     os.kill(worker.wait_held(other_than=submission), signal.SIGWINCH)
     assert only_record(site) == ("AC", "far/0")
 

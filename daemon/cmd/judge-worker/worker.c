@@ -181,6 +181,22 @@ static void on_assigned(void *context, struct assignment *assignment)
     fetch_next(worker);
 }
 
+/* A job that is being fetched learns of it from the daemon's answers. */
+static void on_revoked(void *context, struct assignment *assignment)
+{
+    struct worker *worker = context;
+    for (int slot = 0; slot < pool_size(worker->pool); slot++) {
+        struct errand *errand = pool_tag(worker->pool, slot);
+        if (errand && errand->assignment == assignment) {
+            pool_cancel(worker->pool, errand);
+            worker->running--;
+            offer(worker);
+            assignment_return(end_errand(errand), "it was taken back");
+            return;
+        }
+    }
+}
+
 static void on_hurry(void *context)
 {
     struct worker *worker = context;
@@ -266,6 +282,7 @@ int worker_start(uv_loop_t *loop, const struct config *config, const struct work
     };
     static const struct agent_events agent_events = {
         .assigned = on_assigned,
+        .revoked = on_revoked,
         .hurry = on_hurry,
         .changed = report_status,
     };
