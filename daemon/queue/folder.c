@@ -64,6 +64,10 @@ int folder_make_all(const char *queue_dir, char *const *problems, struct error *
     if (queue_fd < 0 || fstat(queue_fd, &queue) < 0 ||
         faccessat(AT_FDCWD, queue_dir, W_OK, AT_EACCESS) < 0)
         return error_errno(err, "cannot use the queue %s", queue_dir);
+    /* Only a mount keeps a removed folder at its path. Looking twice rules out a passing `rm`. */
+    if (queue.st_nlink == 0 && stat(queue_dir, &queue) == 0 && queue.st_nlink == 0)
+        return error_set(err, ESTALE, "the queue %s is a mount of a folder that has been removed",
+                         queue_dir);
 
     for (; *problems; problems++) {
         if (mkdirat(queue_fd, *problems, 0700) < 0) {

@@ -208,7 +208,7 @@ static void on_rescan(uv_timer_t *timer)
     start_listing(watch);
     struct error err;
     if (folder_make_all(watch->queue_dir, watch->problems, &err) < 0) {
-        if (err.code == EROFS || err.code == EACCES) {
+        if (err.code == EROFS || err.code == ESTALE || err.code == EACCES) {
             watch->events.lost(watch->context, &err);
             return;
         }

@@ -20,7 +20,7 @@ from daemon_support import (
     start_wrapped,
     with_mounts,
 )
-from harness import wait_until, write
+from harness import PATIENCE, wait_until, write
 
 ME = pwd.getpwuid(os.geteuid()).pw_name
 
@@ -134,7 +134,7 @@ def test_a_write_into_a_drop_that_has_just_been_taken_is_a_new_drop(site, adder,
             site.daemon.terminate()
         again.write_bytes(adder.read_bytes())
     if stopping:
-        assert site.daemon.wait() == 0
+        assert site.daemon.wait(PATIENCE) == 0
         site.start()
     assert [record["verdict"] for record in site.wait_records(2)] == ["WA", "AC"]
 
@@ -244,6 +244,16 @@ def test_a_removed_folder_comes_back(site, adder, how):
     wait_until((site.queue / "sum").exists, "the folder")
     site.drop("sum", adder)
     assert by_file(site.wait_records(2))["a.out"]["verdict"] == "AC"
+
+
+@needs_root
+def test_the_daemon_ends_if_its_queue_was_a_mount_of_a_removed_folder(site):
+    spool = site.folder / "spool"
+    script = f"mkdir {spool} {site.queue}; mount --bind {spool} {site.queue}"
+    start_wrapped(site, *with_mounts(script))
+    shutil.rmtree(spool)
+    assert site.daemon.wait(PATIENCE) == 2
+    assert "has been removed" in site.output()
 
 
 def test_an_overflow_of_events_loses_nothing(site, adder):
