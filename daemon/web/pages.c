@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#define PAGE(symbol, name)      \
-    extern const char symbol[]; \
+#define PAGE(symbol, name)       \
+    extern const char(symbol)[]; \
     extern const size_t symbol##_size;
 #include "page_list.h"
 #undef PAGE

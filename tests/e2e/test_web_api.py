@@ -1,5 +1,7 @@
 """judge-web's API and metrics, against a real daemon."""
 
+import fcntl
+import json
 import os
 import re
 import shutil
@@ -15,7 +17,9 @@ HIDDEN_PROBLEM = """
     checker: tokens
     feedback: full
     tests:
-      - {name: SECRET-name, input: "SECRET-input", answer: "SECRET-answer"}
+      - group: SECRET-group
+        points: 10
+        tests: [{name: SECRET-name, input: "SECRET-input", answer: "SECRET-answer"}]
 """
 TALKER = r"""
     #include <stdio.h>
@@ -120,7 +124,7 @@ def test_the_default_view_gives_nothing_away(site, cc):
     # Staff ask first, so that a reply kept for them would show.
     staff = b"".join(web.ask(path, TOKEN).body for path in paths)
     public = b"".join(web.ask(path).body for path in paths)
-    kinds = "name input answer output stderr file source extension waiting"
+    kinds = "group name input answer output stderr file source extension waiting"
     private = [f"SECRET-{kind}" for kind in kinds.split()]
     private += [site.records()[0]["sha256"], site.records()[0]["worker"]]
     assert [text for text in private if text.encode() not in staff] == []
@@ -197,6 +201,23 @@ def test_status_and_metrics_follow_the_daemon(site, adder, cc):
     shutil.rmtree(site.logs)
     site.start()
     wait_until(lambda: web.get("/api/submissions") == [], "the fresh state to show")
+
+
+def test_a_pause_and_remote_workers_are_shown(site):
+    """The test stands in for the daemon: it holds the lock and writes the status."""
+    status = {"format": 1, "running": True, "paused": True, "reason": "/srv is full", "workers": []}
+    status["remote"] = {"connected": True, "workers": [{"name": "far", "slots": 3, "busy": 2}]}
+    site.state.mkdir()
+    (site.state / "status.json").write_text(json.dumps(status))
+    with open(site.state / "lock", "w") as lock:
+        fcntl.lockf(lock, fcntl.LOCK_EX)
+        web = Web(site)
+        public, staff = web.get("/api/status"), web.get("/api/status", TOKEN)
+        metrics = web.metrics()
+    assert (public["state"], "reason" in public) == ("paused", False)
+    assert public["workers"] == [{"busy": True}, {"busy": True}, {"busy": False}]
+    assert (staff["reason"], staff["workers"][0]["name"]) == ("/srv is full", "far")
+    assert [metrics[f"judged_{x}"] for x in ("paused", "workers", "workers_busy")] == [1, 3, 2]
 
 
 @pytest.mark.skipif(not shutil.which("promtool"), reason="promtool is not installed")

@@ -23,6 +23,13 @@ STATEMENT = f"""
 
     ![own figure](figure.gif) ![foreign figure](https://example.org/figure.gif)
 """
+SCORED_PROBLEM = """
+    checker: tokens
+    tests:
+      - {group: a, points: 30, tests: [{input: 1 2, answer: "3"}]}
+      - {group: b, points: 50, tests: [{input: 1 2, answer: "4"}]}
+      - {group: c, points: 20, require_pass: [b], tests: [{input: 1 2, answer: "3"}]}
+"""
 
 
 class Page:
@@ -147,6 +154,12 @@ def test_staff_see_the_reason_and_users_text_stays_text(page, site, cc):
     page.open("submissions/2")
     page.expect(".source", f"#error {MARKUP}\n")
     assert page.texts("[aria-label='Compiler output']") == [records[1]["compile_output"]]
+    saving = {"behavior": "allow", "downloadPath": str(site.folder)}
+    page.browser.execute_cdp_cmd("Browser.setDownloadBehavior", saving)
+    page.tab_to(".file button")
+    page.press(Keys.ENTER)
+    saved = site.folder / "bad.c"
+    page.wait(lambda: saved.exists() and saved.read_text() == f"#error {MARKUP}\n")
     page.tab_to("#staff")
     page.press(Keys.ENTER)
     page.expect("#staff", "Staff sign-in")
@@ -168,6 +181,18 @@ def test_staff_see_the_counterexample(page, site, cc):
     page.sign_in(TOKEN)
     panes = "[data-key='Smallest failing input'] pre"
     page.expect(panes, example["input"], example["expected"], example["output"])
+
+
+def test_scores_show_by_group_and_in_the_standings(page, site, adder):
+    site.add_problem("sum", SCORED_PROBLEM)
+    site.stop()
+    site.start()
+    site.drop("sum", adder, user="ann")
+    site.wait_records(1)
+    page.open("submissions/1")
+    page.expect("[data-key=Groups] td", "AC", "30 / 30", "WA", "0 / 50", "skipped", "0 / 20")
+    page.open("standings")
+    page.expect(".standings td.cell strong", "30")
 
 
 def test_a_statement_is_set_and_loads_only_its_own_figures(page):

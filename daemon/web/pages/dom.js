@@ -47,7 +47,7 @@ export function svg(tag, attributes = {}, ...children) {
 }
 
 /**
- * What makes two nodes the same one, whatever they hold. Whether one is open is the reader's choice.
+ * What makes two nodes the same one, whatever they hold and whether or not the reader opened it.
  * @param {Node} node
  * @returns {string}
  */

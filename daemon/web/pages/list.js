@@ -118,7 +118,11 @@ function filterForm(filter, suggestions) {
   /** @type {(event: Event) => void} */
   const apply = (event) => {
     event.preventDefault();
-    const chosen = { user: user.value.trim(), problem: problem.value.trim(), verdict: verdict.value };
+    const chosen = {
+      user: user.value.trim(),
+      problem: problem.value.trim(),
+      verdict: verdict.value,
+    };
     location.hash = parts.address("#/", chosen);
   };
   form.addEventListener("submit", apply);
@@ -156,7 +160,9 @@ export function listView(query) {
     const showJobs = !before && !verdict && status.waiting + status.running > 0;
     /** @type {Entry[]} */
     const jobs = showJobs ? (await get(parts.address("queue", { user, problem }))).data.jobs : [];
-    const { data, next } = await get(parts.address("submissions", { ...filter, before, brief: "1" }));
+    const { data, next } = await get(
+      parts.address("submissions", { ...filter, before, brief: "1" }),
+    );
     /** @type {Entry[]} */
     const records = data;
     const pending = jobs.filter((job) => !records.some((record) => record.id === job.id));

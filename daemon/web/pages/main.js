@@ -69,7 +69,9 @@ function showFailure(error) {
   } else if (error.status === 401 && isStaff()) {
     leaveStaffView();
   } else {
-    present(notice(error.status === 404 ? "Not found" : "Cannot show this", sentence(error.message)));
+    present(
+      notice(error.status === 404 ? "Not found" : "Cannot show this", sentence(error.message)),
+    );
   }
 }
 

@@ -63,7 +63,11 @@ export function moment(iso, both = false) {
   const date = new Date(iso);
   const [day, time] = [DAY.format(date), TIME.format(date)];
   const short = day === DAY.format(new Date()) ? time : day;
-  return html("time", { datetime: iso, title: `${day}, ${time}` }, both ? `${day}, ${time}` : short);
+  return html(
+    "time",
+    { datetime: iso, title: `${day}, ${time}` },
+    both ? `${day}, ${time}` : short,
+  );
 }
 
 /**

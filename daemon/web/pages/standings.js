@@ -65,7 +65,8 @@ export function standingsView(query) {
 
   async function refresh() {
     /** @type {Standings} */
-    const standings = (await get(`standings?offset=${(page - 1) * PAGE_SIZE}&limit=${PAGE_SIZE}`)).data;
+    const standings = (await get(`standings?offset=${(page - 1) * PAGE_SIZE}&limit=${PAGE_SIZE}`))
+      .data;
     if (standings === shown) return;
     shown = standings;
     const content = [

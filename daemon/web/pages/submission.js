@@ -96,7 +96,10 @@ function earlierSection(records) {
     ["Memory", "number"],
     ["Reason"],
   ];
-  return parts.section("Earlier judgings", parts.table("Earlier judgings", columns, rows.reverse()));
+  return parts.section(
+    "Earlier judgings",
+    parts.table("Earlier judgings", columns, rows.reverse()),
+  );
 }
 
 /** @type {(history: History) => Promise<HTMLElement>} */
@@ -118,7 +121,8 @@ async function sourceSection({ id, file = "submission" }) {
   return parts.section(
     "Source",
     html("p", { class: "file" }, button, `${parts.counted(source.size, "byte")}${note}`),
-    code && html("pre", { class: "source", tabindex: 0, role: "region", "aria-label": "Source" }, code),
+    code &&
+      html("pre", { class: "source", tabindex: 0, role: "region", "aria-label": "Source" }, code),
   );
 }
 
