@@ -128,17 +128,26 @@ static int copy_folder(struct copying *copying, struct digest *ret_revision, str
     return r < 0 ? r : stage_publish(&copying->stage, manifest, ret_revision, err);
 }
 
+static void read_from(void *fd)
+{
+    dup2(*(int *)fd, STDIN_FILENO);
+}
+
 static int run_unzip(const char *zip, const char *folder, struct error *err)
 {
     g_autofree char *program = NULL;
     int r = install_find_program("judge-unzip", &program, err);
     if (r < 0)
         return r;
-    char *argv[] = {program, (char *)zip, (char *)folder, NULL};
+    /* Opened here, because a child lacks the daemon's leave to read any file. */
+    cleanup_close int fd = -1;
+    if (file_open_regular(AT_FDCWD, zip, 0, &fd, err) < 0)
+        return -err->code;
+    char *argv[] = {program, (char *)folder, NULL};
     g_autofree char *message = NULL;
     g_autoptr(GError) error = NULL;
     int status = 0;
-    if (!g_spawn_sync(NULL, argv, NULL, G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL, &message,
+    if (!g_spawn_sync(NULL, argv, NULL, G_SPAWN_STDOUT_TO_DEV_NULL, read_from, &fd, NULL, &message,
                       &status, &error))
         return error_set(err, EIO, "%s", error->message);
     if (WIFSIGNALED(status))

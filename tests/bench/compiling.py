@@ -19,14 +19,24 @@ def unseen(source: Path) -> Path:
 
 def against_compiler(rig: Rig, rounds: int, name: str, limit: float, *plain: str) -> Iterator[Row]:
     source = Path(shutil.copy(PROGRAMS / name, rig.folder))
-    ours, again, theirs = interleave(
+
+    def rejudge() -> float:
+        start = time.perf_counter()
+        rig.ask("rejudge", "--limit", "1")
+        assert rig.daemon.stdout
+        rig.daemon.stdout.readline()
+        return time.perf_counter() - start
+
+    ours, again, rejudged, theirs = interleave(
         rounds,
         lambda: rig.accept("one", unseen(source)),
         lambda: rig.accept("one", source),
+        rejudge,
         lambda: seconds_of(*plain, unseen(source), cwd=rig.folder),
     )
     yield ratio_row(f"{name} on one test, against `{' '.join(plain)}`", limit, ours, theirs)
     yield ratio_row("the same source again, against the first time", 0.1, again, ours)
+    yield ratio_row("`judgectl rejudge` of it, against the first time", 0.5, rejudged, ours)
 
 
 def compilers(rig: Rig, rounds: int) -> Iterator[Row]:

@@ -23,9 +23,14 @@ def reported_use(rig: Rig, rounds: int) -> Iterator[Row]:
     commands[-1] += " " * 64 * 1024 * 1024
     for index, command in enumerate(commands):
         rig.add_problem(f"p{index}", [(command, "")], output="64MiB")
+    rig.add_problem("ignored", [("spin-in-ignored-child 50 confess", "")])
     cpu_errors, memory_errors, within = [], [], True
     with rig.running():
         for _ in range(max(rounds // 3, 3)):
+            # The program's own clock misses this child, which spins for a known time.
+            (record,) = rig.grade("ignored", [PROBE])[1]
+            cpu_errors.append(abs(record["cpu_ms"] - confession(record)[0] - 50))
+            within &= cpu_errors[-1] <= 1
             for index in range(len(commands)):
                 (record,) = rig.grade(f"p{index}", [PROBE])[1]
                 cpu_ms, resident_kib = confession(record)
@@ -56,6 +61,7 @@ def near_limits(rig: Rig, rounds: int) -> Iterator[Row]:
         "90% of the memory limit": ("allocate 89", "AC"),
         "110% of the memory limit": ("allocate 109", "MLE"),
     }
+    rig.add_problem("margin", [("spin 204", "done")], time="200ms")
     for index, (command, _) in enumerate(cases.values()):
         rig.add_problem(f"p{index}", [(command, "done")], time="200ms", memory="100MiB")
     rig.add_problem("endless", [("spin 60000", "done")], time="200ms")
@@ -66,6 +72,16 @@ def near_limits(rig: Rig, rounds: int) -> Iterator[Row]:
             yield Row(
                 f"{name}, every worker busy", f"{TRIALS} {verdict}", str(count), count == TRIALS
             )
+        records = rig.grade("margin", [PROBE] * rounds)[1]
+        count = sum(r["verdict"] == "TLE" and "repeated" in r["tests"][0] for r in records)
+        yield Row(
+            "102% of the time limit", f"{rounds} repeated, then TLE", str(count), count == rounds
+        )
         late = [record["cpu_ms"] - 210 for record in rig.grade("endless", [PROBE] * 2 * rounds)[1]]
     result = f"{statistics.median(late):.1f} ms; at worst {max(late):.1f} ms"
-    yield Row("a spinning program's stop after the margin", "5 ms", result, max(late) <= 5)
+    yield Row(
+        "a spinning program's stop after the margin",
+        "5 ms",
+        result,
+        all(0 <= ms <= 5 for ms in late),
+    )

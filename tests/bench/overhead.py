@@ -14,6 +14,7 @@ import yaml
 from rig import BUILD, PROGRAMS, ROOT, Rig, Row, bare, interleave, kib_in, ratio_row
 
 TRIVIAL_TESTS = [(f"{i} {i + 1}", str(2 * i + 1)) for i in range(300)]
+FLOOD = 50_000
 IDLE_SECONDS = 0.06
 BUBBLEWRAP = (
     "/usr/bin/bwrap --unshare-all --ro-bind /usr /usr --ro-bind {folder} /box --proc /proc"
@@ -39,14 +40,15 @@ def trivial_tests(rig: Rig, rounds: int) -> Iterator[Row]:
         with rig.running():
             ours, theirs, *idled = interleave(rounds, *timers, *map(after_idling, timers))
         yield ratio_row(f"300 trivial tests, {name}", limit, ours, theirs)
-        yield ratio_row("the same after 60 ms idle", limit * 1.1, idled[0], idled[1])
+        near = 1.1 * statistics.median(a / b for a, b in zip(ours, theirs, strict=True))
+        yield ratio_row("the same after 60 ms idle: within 10%", near, idled[0], idled[1])
         with rig.running(workers=2):
             ours, theirs = interleave(
                 rounds,
                 partial(rig.accept, "trivial", binary, binary),
                 partial(bare, inputs, [binary], loops=2),
             )
-        yield ratio_row("the same with two workers, against two loops", limit * 1.1, ours, theirs)
+        yield ratio_row("two workers against two loops: within 10%", near, ours, theirs)
 
 
 def peers(rig: Rig, rounds: int, runners: list[list[str]]) -> Iterator[Row]:
@@ -126,12 +128,7 @@ def one_test(rig: Rig, rounds: int) -> Iterator[Row]:
         (rig.folder / "part").rename(rig.folder / f"stored{start}")
         return time.perf_counter() - start + bare(inputs, [binary])
 
-    def accept_new_file() -> float:
-        # Bytes that the daemon has not stored before.
-        with binary.open("ab") as file:
-            file.write(b"\0")
-        return rig.accept("one", binary)
-
+    accept_new_file = partial(rig.accept, "one", binary)
     with rig.running():
         ours, theirs = interleave(
             rounds * 5, *map(after_idling, (accept_new_file, spawn_and_store))
@@ -141,8 +138,12 @@ def one_test(rig: Rig, rounds: int) -> Iterator[Row]:
 
 def large_streams(rig: Rig, rounds: int) -> Iterator[Row]:
     text = "1234567 " * (8 * 1024 * 1024 - 1) + "7654321"
-    inputs = rig.add_problem("large", [(text, text)], output="128MiB")
     rig.add_problem("one", TRIVIAL_TESTS[:1])
+    with rig.running():
+        rig.accept("one", rig.compile(PROGRAMS / "sum.c"))
+        before = kib_in(rig.processes()[0] / "status", "VmHWM")
+    inputs = rig.add_problem("large", [(text, text)], output="128MiB")
+    rig.add_problem("respaced", [(text, text.replace(" ", "\n"))], output="128MiB")
     binary = rig.compile(PROGRAMS / "copy.c")
     output = rig.folder / "output"
 
@@ -153,25 +154,40 @@ def large_streams(rig: Rig, rounds: int) -> Iterator[Row]:
         return seconds
 
     with rig.running():
-        status = rig.processes()[0] / "status"
-        rig.accept("one", rig.compile(PROGRAMS / "sum.c"))
-        before = kib_in(status, "VmHWM")
-        ours, theirs = interleave(rounds, partial(rig.accept, "large", binary), run_and_compare)
-        growth = kib_in(status, "VmHWM") - before
+        ours, respaced, theirs = interleave(
+            rounds,
+            *(partial(rig.accept, name, binary) for name in ("large", "respaced")),
+            run_and_compare,
+        )
+        growth = kib_in(rig.processes()[0] / "status", "VmHWM") - before
     yield ratio_row("64 MiB in and out, against a bare run and cmp", 1.5, ours, theirs)
+    yield ratio_row("the same with every separator unlike the answer's", 1.5, respaced, theirs)
     yield Row(
         "growth of the daemon's peak memory meanwhile", "none", f"{growth} KiB", growth < 1024
     )
 
 
 def long_queue(rig: Rig, rounds: int) -> Iterator[Row]:
-    site, peaks_kib = scale.Site(BUILD, rig.folder / "site"), list[int]()
+    site = scale.Site(BUILD, rig.folder / "site")
     many, few = interleave(
-        rounds // 3, *(partial(site.time_submission, count, peaks_kib) for count in (50_000, 500))
+        rounds // 3, *(partial(site.time_submission, count, []) for count in (FLOOD, 500))
     )
     yield ratio_row("a submission with 50,000 waiting, against 500", 1.2, many, few)
-    peak = max(peaks_kib) / 1024
-    yield Row("the daemon's peak memory meanwhile", "under 50 MiB", f"{peak:.1f} MiB", peak < 50)
+
+    rig.add_problem("stuck", TRIVIAL_TESTS[:1], time="60s")
+    content = rig.compile(PROGRAMS / "wait.c", "-s").read_bytes()
+    with rig.running():
+        for index in range(FLOOD):
+            (rig.folder / "queue/stuck" / str(index)).write_bytes(content + b"%d" % index)
+        while rig.ask("status")["waiting"] < FLOOD - 10:
+            time.sleep(1)
+        peak = kib_in(rig.processes()[0] / "status", "VmHWM") / 1024
+    yield Row(
+        "the daemon's peak memory through 50,000 drops",
+        "under 50 MiB",
+        f"{peak:.1f} MiB",
+        peak < 50,
+    )
 
 
 def idle(rig: Rig, rounds: int) -> Iterator[Row]:

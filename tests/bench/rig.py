@@ -120,7 +120,12 @@ class Rig:
         for file in files:
             self.serial += 1
             target = self.folder / "queue" / problem / f"{self.serial}-{file.name}"
-            moves.append((Path(shutil.copy(file, self.folder / f"part{self.serial}")), target))
+            part = Path(shutil.copy(file, self.folder / f"part{self.serial}"))
+            if not file.suffix or file.suffix == ".out":
+                # Every binary is one that the daemon has not stored before.
+                with part.open("a") as binary:
+                    print(time.time_ns(), file=binary)
+            moves.append((part, target))
         log = self.folder / "log/verdicts.jsonl"
         earlier = log.stat().st_size if log.exists() else 0
         assert self.daemon.stdout
@@ -146,6 +151,14 @@ class Rig:
             if record["verdict"] != "AC":
                 raise RuntimeError(f"{record['file']}: {record['verdict']} {record['message']}")
         return seconds
+
+    def ask(self, *arguments: str) -> Any:
+        command: list[str | Path] = [
+            BUILD / "bin/judgectl",
+            "--config",
+            self.folder / "config.yaml",
+        ]
+        return json.loads(subprocess.check_output([*command, *arguments, "--json"]))
 
     def processes(self) -> list[Path]:
         """The /proc folders of the daemon and everything beneath it."""

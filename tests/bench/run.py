@@ -12,7 +12,8 @@ import exactness
 import overhead
 from rig import BUILD, ROOT, Rig, Row, new_rig
 
-RUNNER_HELP = """another sandbox to measure. COMMAND runs {folder}/a.out once; or, if it names
+RUNNER_HELP = """another sandbox to measure; put its isolation in NAME. COMMAND starts with an
+absolute path, and runs {folder}/a.out once; or, if it names
 {inputs}, on each file of that folder, and then prints the seconds taken"""
 
 
@@ -62,6 +63,11 @@ def main() -> None:
     runners += arguments.runner
 
     build()
+    with new_rig() as rig:
+        rig.add_shipped("13913")
+        with rig.running():
+            accounting = rig.ask("status")["accounting"]
+    print(f"{os.cpu_count()} cores, Linux {os.uname().release}, memory accounting: {accounting}\n")
     print("| Measure | Target | Median (quartiles); times | Met |\n|---|---|---|---|")
     for name in arguments.only:
         with new_rig() as rig:

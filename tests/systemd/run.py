@@ -69,7 +69,10 @@ def main() -> int:
     if not (image / "kernel").exists():
         guest.build_image(suite, dependencies, image)
 
+    solution = ROOT / "problems/TwoLadders/solutions/wrong_answer/crossed_minimum.c"
+    subprocess.run(["gcc", "-O2", "-static", "-o", work / "solution", solution], check=True)
     payload = {
+        "solution": work / "solution",
         "judged.deb": package,
         "test_service.py": guest.HERE / "test_service.py",
         "tests/bin/probe": BUILD / "tests/bin/probe",

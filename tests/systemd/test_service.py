@@ -12,6 +12,7 @@ import sys
 import time
 import traceback
 import urllib.request
+import zipfile
 from pathlib import Path
 
 QUEUE = Path("/var/spool/judged")
@@ -110,13 +111,21 @@ def the_package_starts_a_hardened_service():
     sh("useradd -m dave")
 
 
+def a_shipped_problem_is_graded_with_nothing_configured():
+    sh("install -m 755 solution /home/alice/a.out")
+    sh(f"cp a.out {QUEUE}/TwoLadders/", "alice")
+    assert expect("a.out", "WA", "alice")["passed"] > 0
+
+
 def workers_hold_no_capability():
     for pid in sh("pgrep -x judge-slot").split():
         assert "CapPrm:\t0000000000000000" in Path("/proc", pid, "status").read_text()
 
 
 def a_reload_adds_problems():
-    add_problem("sum", SUM)
+    with zipfile.ZipFile(STATE / "problems/sum.zip", "w") as package:
+        package.writestr("problem.yaml", SUM)
+    (STATE / "problems/sum.zip").chmod(0o600)
     for verdict, command in PROBED.items():
         limits = {"time": "1s" if verdict == "TLE" else "20s", "memory": "32MiB"}
         tests = [{"input": command, "answer": "done"}]
@@ -160,7 +169,8 @@ def submitters_see_only_their_own():
         f"cp probe {QUEUE}/AC/waiting",
         f"mv probe {QUEUE}/AC/waiting",
         f"rm -f {QUEUE}/AC/waiting",
-        f"cat {STATE}/problems/sum/problem.yaml",
+        f"cat {STATE}/problems/AC/problem.yaml",
+        f"cat {QUEUE}/AC/waiting",
         "ls /usr/share/judged/problems",
         f"ls {STATE}",
         f"cat {LOG}",
@@ -272,6 +282,7 @@ def the_sandbox_passes_its_own_tests_on_cgroup_v2():
 
 CHECKS = [
     the_package_starts_a_hardened_service,
+    a_shipped_problem_is_graded_with_nothing_configured,
     workers_hold_no_capability,
     a_reload_adds_problems,
     an_ordinary_user_gets_each_verdict,
@@ -301,7 +312,7 @@ if __name__ == "__main__":
             print(sh("journalctl -u judged -u judge-web -u judge-worker -n 15 -o cat"))
             failed += 1
             # The other checks need what these set up.
-            if check in CHECKS[:3]:
+            if check in CHECKS[:4]:
                 break
         else:
             print(f"ok: {check.__name__.replace('_', ' ')} ({time.monotonic() - start:.0f} s)")

@@ -1,9 +1,8 @@
-/* judge-unzip ZIP FOLDER: unpacks a problem package for the catalog.
+/* judge-unzip FOLDER < ZIP: unpacks a problem package for the catalog.
  *
  * It is a process of its own so that libarchive stays out of the daemon, and a zip that crashes or
- * stalls it breaks one problem only. It gives up its capabilities once the zip is open, and dies
+ * stalls it breaks one problem only. It gives up its capabilities, and dies
  * with its parent. It exits 0, 3 if the disk is full, or else 1, with the reason on stderr. */
-#include <fcntl.h>
 #include <linux/capability.h>
 #include <locale.h>
 #include <signal.h>
@@ -11,9 +10,8 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
-#include "base/fd.h"
-#include "base/file.h"
 #include "base/units.h"
 #include "catalog/manifest.h"
 #include "unzip.h"
@@ -40,16 +38,14 @@ static int confine(struct error *err)
 
 int main(int argc, char **argv)
 {
-    if (argc != 3) {
-        fputs("usage: judge-unzip ZIP FOLDER\n", stderr);
+    if (argc != 2) {
+        fputs("usage: judge-unzip FOLDER < ZIP\n", stderr);
         return 2;
     }
     setlocale(LC_CTYPE, "C.UTF-8"); /* libarchive gives names in the locale's encoding */
     struct unzip_limits limits = {.entries = MANIFEST_MAX_ENTRIES, .bytes = 4 * GIB};
     struct error err;
-    cleanup_close int fd = -1;
-    if (file_open_regular(AT_FDCWD, argv[1], 0, &fd, &err) == 0 && confine(&err) == 0 &&
-        unzip_extract(fd, argv[2], limits, &err) == 0)
+    if (confine(&err) == 0 && unzip_extract(STDIN_FILENO, argv[1], limits, &err) == 0)
         return 0;
     fprintf(stderr, "%s\n", err.message);
     return error_is_disk_full(&err) ? 3 : 1;
