@@ -18,7 +18,9 @@ static json_t *list_workers(const json_t *status)
                                         json_object_get(worker, "submission")));
 
     json_array_foreach (json_object_get(json_object_get(status, "remote"), "workers"), i, worker) {
-        int64_t slots = MIN(record_integer(worker, "slots"), MAX_SLOTS_PER_MACHINE);
+        /* A paused machine's idle slots take no job. */
+        const char *usable = *record_text(worker, "paused") ? "busy" : "slots";
+        int64_t slots = MIN(record_integer(worker, usable), MAX_SLOTS_PER_MACHINE);
         for (int64_t slot = 0; slot < slots; slot++)
             json_array_append_new(workers,
                                   json_pack("{ss,sb}", "name", record_text(worker, "name"), "busy",
@@ -31,6 +33,9 @@ int activity_read(const struct judge *judge, struct activity *activity, struct e
 {
     activity->up = json_is_true(json_object_get(judge->status, "running"));
     activity->paused = json_is_true(json_object_get(judge->status, "paused"));
+    const json_t *remote = json_object_get(judge->status, "remote");
+    activity->has_broker = remote != NULL;
+    activity->broker_connected = json_is_true(json_object_get(remote, "connected"));
     activity->workers = list_workers(judge->status);
     if (!judge->store)
         return 0;

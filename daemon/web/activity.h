@@ -5,6 +5,7 @@
 
 struct activity {
     bool up, paused;
+    bool has_broker, broker_connected;
     int64_t waiting, rejudges, running;
     json_t *workers;    /* [{"name", "busy", and for a busy local one "id"}], one for each slot */
     json_t *statistics; /* see store_statistics; NULL until a daemon has made the state */

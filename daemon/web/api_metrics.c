@@ -57,6 +57,9 @@ struct reply *api_metrics(const struct api_call *call, struct error *err)
               activity.waiting);
     add_gauge(out, "judged_rejudge_queue_depth", "Rejudges that wait.", activity.rejudges);
     add_workers(out, activity.workers);
+    if (activity.has_broker)
+        add_gauge(out, "judged_broker_connected", "Whether the daemon reaches its broker.",
+                  activity.broker_connected);
 
     describe(out, "judged_verdicts_total", "counter", "Verdicts given, rejudges included.");
     for (const char *const *code = verdict_codes; *code; code++)

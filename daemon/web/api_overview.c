@@ -34,12 +34,14 @@ struct reply *api_status(const struct api_call *call, struct error *err)
             json_object_del(worker, "name");
 
     const char *state = activity.paused ? "paused" : "running";
-    return reply_json(HTTP_OK, json_pack("{si,ss,sO*,sI,sI,sI,sO,so}", "format", REPLY_FORMAT,
-                                         "state", activity.up ? state : "stopped", "reason", reason,
-                                         "waiting", (json_int_t)activity.waiting, "rejudges",
-                                         (json_int_t)activity.rejudges, "running",
-                                         (json_int_t)activity.running, "workers", activity.workers,
-                                         "verdicts", verdicts));
+    json_t *status = json_pack(
+        "{si,ss,sO*,sI,sI,sI,sO,so}", "format", REPLY_FORMAT, "state",
+        activity.up ? state : "stopped", "reason", reason, "waiting", (json_int_t)activity.waiting,
+        "rejudges", (json_int_t)activity.rejudges, "running", (json_int_t)activity.running,
+        "workers", activity.workers, "verdicts", verdicts);
+    if (activity.has_broker)
+        json_object_set_new(status, "broker_connected", json_boolean(activity.broker_connected));
+    return reply_json(HTTP_OK, status);
 }
 
 static int add_jobs(const struct api_call *call, bool running, json_t *shown, struct error *err)
@@ -59,7 +61,7 @@ static int add_jobs(const struct api_call *call, bool running, json_t *shown, st
     json_array_foreach (jobs, i, job) {
         if (!json_is_true(json_object_get(call->judge->status, "running")))
             json_object_set_new(job, "state", json_string("waiting"));
-        json_array_append_new(shown, public_submission(job, call->request->staff));
+        json_array_append_new(shown, public_submission(call, job));
     }
     return 0;
 }

@@ -18,7 +18,7 @@ enum {
 };
 
 struct page {
-    bool staff;
+    const struct api_call *call;
     int64_t size;
     json_t *records;
     int64_t last_position;
@@ -31,7 +31,7 @@ static bool add_record(int64_t position, json_t *record, void *context)
     page->has_more = (int64_t)json_array_size(page->records) == page->size;
     if (page->has_more)
         return false;
-    json_array_append_new(page->records, public_record(record, page->staff));
+    json_array_append_new(page->records, public_record(page->call, record));
     page->last_position = position;
     return true;
 }
@@ -48,7 +48,10 @@ static int read_query(const struct request *request, struct store_filter *filter
         request_integer(request, "brief", 0, 1, &brief, err) < 0)
         return -EINVAL;
 
-    const char *since = request_text(request, "since");
+    /* The plus of a time zone arrives as a blank unless it was escaped. */
+    g_autofree char *since = g_strdup(request_text(request, "since"));
+    if (since && strchr(since, 'T'))
+        g_strdelimit(since, " ", '+');
     if (since && !timestamp_parse(since, &filter->since_us))
         return error_set(err, EINVAL,
                          "since: expected a time such as 2026-01-31T09:00:00Z, found \"%s\"",
@@ -65,7 +68,7 @@ struct reply *api_submissions(const struct api_call *call, struct error *err)
 {
     json_auto_t *records = json_array();
     struct store_filter filter = {.current_only = true, .newest_first = true};
-    struct page page = {.staff = call->request->staff, .size = DEFAULT_PAGE_SIZE};
+    struct page page = {.call = call, .size = DEFAULT_PAGE_SIZE};
     page.records = records;
 
     int r = read_query(call->request, &filter, &page, err);
@@ -100,17 +103,10 @@ static struct reply *not_found(const struct error *err)
     return err->code == ENOENT ? reply_error(HTTP_NOT_FOUND, "%s", err->message) : NULL;
 }
 
-/* With a key "format", and the records as this reader may see them. */
-static json_t *history_of(json_t *submission, bool staff)
+static json_t *history_of(const struct api_call *call, json_t *submission)
 {
-    json_t *records = json_array(), *record = NULL;
-    size_t i = 0;
-    json_array_foreach (json_object_get(submission, "records"), i, record)
-        json_array_append_new(records, public_record(record, staff));
-
     json_t *history = json_pack("{si}", "format", REPLY_FORMAT);
-    json_object_update_new(history, public_submission(submission, staff));
-    json_object_set_new(history, "records", records);
+    json_object_update_new(history, public_submission(call, submission));
     return history;
 }
 
@@ -122,9 +118,9 @@ struct reply *api_submission(const struct api_call *call, struct error *err)
 
     json_t *records = json_object_get(submission, "records");
     if (json_array_size(records) == 0)
-        return reply_json(HTTP_ACCEPTED, history_of(submission, call->request->staff));
+        return reply_json(HTTP_ACCEPTED, history_of(call, submission));
     json_t *current = json_array_get(records, json_array_size(records) - 1);
-    return reply_json(HTTP_OK, public_record(current, call->request->staff));
+    return reply_json(HTTP_OK, public_record(call, current));
 }
 
 struct reply *api_history(const struct api_call *call, struct error *err)
@@ -132,7 +128,7 @@ struct reply *api_history(const struct api_call *call, struct error *err)
     json_auto_t *submission = find_submission(call, err);
     if (!submission)
         return not_found(err);
-    return reply_json(HTTP_OK, history_of(submission, call->request->staff));
+    return reply_json(HTTP_OK, history_of(call, submission));
 }
 
 /* Stored files never change, so a mapping is safe. */

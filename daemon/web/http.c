@@ -2,8 +2,12 @@
 
 #include <errno.h>
 #include <microhttpd.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
+
+#include "base/units.h"
 
 enum {
     MAX_TARGET_BYTES = 2048,
@@ -29,10 +33,20 @@ static const char *const FIXED_HEADERS[][2] = {
 
 struct http_server {
     struct MHD_Daemon *daemon;
-    struct token token;
+    const struct token *token;
     http_handler *handler;
     void *context;
     unsigned connections, max_connections;
+    GQueue awaited; /* of struct peer: those that owe a request, the earliest deadline first */
+};
+
+/* One connection. The library's idle timer starts again with each byte, so on its own it would let
+ * a slow sender stay for ever. */
+struct peer {
+    int fd;
+    bool admitted;       /* it was within the limit */
+    int64_t deadline_us; /* for the whole head of its next request; 0 while one is answered */
+    GList link;
 };
 
 /* One request, from its first line until it is answered or abandoned. */
@@ -44,6 +58,25 @@ struct exchange {
 static const char *header(struct MHD_Connection *connection, const char *name)
 {
     return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
+}
+
+static struct peer *peer_of(struct MHD_Connection *connection)
+{
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+}
+
+static void clear_deadline(struct http_server *server, struct peer *peer)
+{
+    if (peer->deadline_us)
+        g_queue_unlink(&server->awaited, &peer->link);
+    peer->deadline_us = 0;
+}
+
+static void set_deadline(struct http_server *server, struct peer *peer)
+{
+    clear_deadline(server, peer);
+    peer->deadline_us = g_get_monotonic_time() + IDLE_SECONDS * SECOND_US;
+    g_queue_push_tail_link(&server->awaited, &peer->link);
 }
 
 static void release_body(void *body)
@@ -103,11 +136,10 @@ static bool has_body(struct MHD_Connection *connection)
 }
 
 /* The answer to a request that is not worth reading to its end, or NULL. */
-static struct reply *refuse(const struct http_server *server, struct MHD_Connection *connection,
-                            const char *method, const char *target)
+static struct reply *refuse(struct MHD_Connection *connection, const char *method,
+                            const char *target)
 {
-    if (MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context !=
-        server)
+    if (!peer_of(connection)->admitted)
         return reply_error(HTTP_SERVICE_UNAVAILABLE, "too many connections; try again shortly");
     if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
         return reply_error(HTTP_METHOD_NOT_ALLOWED, "judge-web is read-only: use GET");
@@ -119,11 +151,18 @@ static struct reply *refuse(const struct http_server *server, struct MHD_Connect
     return NULL;
 }
 
-static enum MHD_Result add_parameter(void *query, enum MHD_ValueKind kind, const char *name,
+struct query {
+    GHashTable *values;
+    const char *repeated_name;
+};
+
+static enum MHD_Result add_parameter(void *data, enum MHD_ValueKind kind, const char *name,
                                      const char *value)
 {
     (void)kind;
-    g_hash_table_insert(query, (char *)name, (char *)(value ? value : ""));
+    struct query *query = data;
+    if (*name && !g_hash_table_insert(query->values, (char *)name, (char *)(value ? value : "")))
+        query->repeated_name = name;
     return MHD_YES;
 }
 
@@ -139,18 +178,22 @@ static struct reply *answer(const struct http_server *server, struct MHD_Connect
     static const char scheme[] = "Bearer ";
     const char *credentials = header(connection, "Authorization");
     bool staff = credentials && g_ascii_strncasecmp(credentials, scheme, strlen(scheme)) == 0;
-    if (staff && !token_matches(&server->token, credentials + strlen(scheme)))
+    if (staff && !token_matches(server->token, credentials + strlen(scheme)))
         return reply_error(HTTP_UNAUTHORIZED, "%s",
-                           server->token.configured
+                           server->token->configured
                                ? "that is not the staff token"
                                : "no staff token is set: see web.token_file in config.yaml");
 
-    g_autoptr(GHashTable) query = g_hash_table_new(g_str_hash, g_str_equal);
-    MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_parameter, query);
+    g_autoptr(GHashTable) values = g_hash_table_new(g_str_hash, g_str_equal);
+    struct query query = {.values = values};
+    MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_parameter, &query);
+    if (query.repeated_name)
+        return reply_error(HTTP_BAD_REQUEST, "the parameter \"%s\" is given twice",
+                           query.repeated_name);
     struct request request = {
         .target = target,
         .path = path,
-        .query = query,
+        .query = values,
         .staff = staff,
         .repeated = header(connection, "If-None-Match") != NULL,
     };
@@ -169,7 +212,8 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *connectio
         return send_reply(connection, answer(server, connection, path, exchange->target));
 
     exchange->head_seen = true;
-    struct reply *refusal = refuse(server, connection, method, exchange->target);
+    clear_deadline(server, peer_of(connection));
+    struct reply *refusal = refuse(connection, method, exchange->target);
     return refusal ? send_reply(connection, refusal) : MHD_YES;
 }
 
@@ -186,22 +230,28 @@ static void *on_first_line(void *server, const char *target, struct MHD_Connecti
 static void on_request_ended(void *server, struct MHD_Connection *connection, void **state,
                              enum MHD_RequestTerminationCode reason)
 {
-    (void)server, (void)connection, (void)reason;
     g_clear_pointer(state, g_free);
+    if (reason == MHD_REQUEST_TERMINATED_COMPLETED_OK)
+        set_deadline(server, peer_of(connection));
 }
 
-/* A connection's context is the server if it was within the limit, and NULL if not. */
 static void on_connection(void *data, struct MHD_Connection *connection, void **context,
                           enum MHD_ConnectionNotificationCode event)
 {
-    (void)connection;
     struct http_server *server = data;
-    if (event == MHD_CONNECTION_NOTIFY_STARTED && server->connections < server->max_connections) {
-        server->connections++;
-        *context = server;
-    } else if (event == MHD_CONNECTION_NOTIFY_CLOSED && *context) {
-        server->connections--;
+    struct peer *peer = *context;
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
+        clear_deadline(server, peer);
+        server->connections -= peer->admitted;
+        g_free(peer);
+        return;
     }
+    *context = peer = g_new0(struct peer, 1);
+    peer->fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    peer->link.data = peer;
+    peer->admitted = server->connections < server->max_connections;
+    server->connections += peer->admitted;
+    set_deadline(server, peer);
 }
 
 /* Raises the limit on descriptors as far as is needed and allowed. */
@@ -219,13 +269,13 @@ int http_start(int listen_fd, const struct token *token, http_handler *handler, 
                struct http_server **ret_server, struct error *err)
 {
     g_autofree struct http_server *server = g_new0(struct http_server, 1);
-    server->token = *token;
+    server->token = token;
     server->handler = handler;
     server->context = context;
     server->max_connections = affordable_connections();
     // clang-format off
     server->daemon = MHD_start_daemon(
-        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, on_request, server,
+        MHD_USE_EPOLL, 0, NULL, NULL, on_request, server,
         MHD_OPTION_LISTEN_SOCKET, listen_fd,
         MHD_OPTION_CONNECTION_LIMIT, server->max_connections + REFUSED_CONNECTIONS,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY_BYTES,
@@ -238,6 +288,42 @@ int http_start(int listen_fd, const struct token *token, http_handler *handler, 
     if (!server->daemon)
         return error_set(err, EIO, "cannot start the HTTP server");
     *ret_server = g_steal_pointer(&server);
+    return 0;
+}
+
+/* Hangs up on those whose time is over. Returns the milliseconds until more is due, or -1. */
+static int keep_time(struct http_server *server)
+{
+    int64_t now_us = g_get_monotonic_time();
+    struct peer *next = NULL;
+    while ((next = g_queue_peek_head(&server->awaited)) && next->deadline_us <= now_us) {
+        shutdown(next->fd, SHUT_RDWR);
+        clear_deadline(server, next);
+    }
+
+    int wait_ms = next ? (int)((next->deadline_us - now_us) / MILLISECOND_US) + 1 : -1;
+    MHD_UNSIGNED_LONG_LONG library_ms = 0;
+    if (MHD_get_timeout(server->daemon, &library_ms) == MHD_YES &&
+        (!next || (int)library_ms < wait_ms))
+        wait_ms = (int)library_ms;
+    return wait_ms;
+}
+
+int http_serve(struct http_server *server, int wake_fd, struct error *err)
+{
+    struct pollfd watched[] = {
+        {wake_fd, .events = POLLIN},
+        {MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, .events = POLLIN},
+    };
+    while (!watched[0].revents) {
+        /* Twice, since only the run after a connection closes listens for new ones again. */
+        unsigned before = server->connections;
+        if (MHD_run(server->daemon) != MHD_YES ||
+            (server->connections < before && MHD_run(server->daemon) != MHD_YES))
+            return error_set(err, EIO, "the HTTP server failed");
+        if (poll(watched, G_N_ELEMENTS(watched), keep_time(server)) < 0 && errno != EINTR)
+            return error_errno(err, "cannot wait for requests");
+    }
     return 0;
 }
 

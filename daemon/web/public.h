@@ -1,10 +1,9 @@
-/* What may be shown without the staff token, of the things that are not records. */
+/* What the caller may see: everything with the staff token, and else what is safe on a projector.
+ * Each function returns a new reference. */
 #pragma once
 
-#include <jansson.h>
-#include <stdbool.h>
+#include "web/api.h"
 
-/* A new reference to a submission or job of store/query.h, with only what this reader may see. */
-json_t *public_submission(json_t *submission, bool staff);
-/* The same for a record. */
-json_t *public_record(json_t *record, bool staff);
+json_t *public_record(const struct api_call *call, json_t *record);
+/* Of a job, or of a submission and its records, as store/query.h gives them. */
+json_t *public_submission(const struct api_call *call, json_t *submission);

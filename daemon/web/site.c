@@ -17,9 +17,9 @@ static const struct route {
 } ROUTES[] = {
     {"/api/status", .handler = api_status},
     {"/api/queue", .handler = api_queue},
-    {"/api/submissions", .handler = api_submissions},
-    {"/api/submissions/#", .handler = api_submission},
-    {"/api/submissions/#/history", .handler = api_history},
+    {"/api/submissions", .handler = api_submissions, .reads_problems = true},
+    {"/api/submissions/#", .handler = api_submission, .reads_problems = true},
+    {"/api/submissions/#/history", .handler = api_history, .reads_problems = true},
     {"/api/submissions/#/source", .handler = api_source, .staff_only = true},
     {"/api/submissions/#/file", .handler = api_file, .staff_only = true},
     {"/api/standings", .handler = api_standings},

@@ -73,7 +73,9 @@ static bool shows_image(const char *html, const char *name)
     static const char tag[] = "<img src=\"";
     for (const char *at = strstr(html, tag); at; at = strstr(at, tag)) {
         at += strlen(tag);
-        g_autofree char *source = g_uri_unescape_segment(at, strchrnul(at, '"'), NULL);
+        g_autoptr(GString) address = g_string_new_len(at, strchrnul(at, '"') - at);
+        g_string_replace(address, "&amp;", "&", 0);
+        g_autofree char *source = g_uri_unescape_string(address->str, NULL);
         if (source && strcmp(source + (g_str_has_prefix(source, "./") ? 2 : 0), name) == 0)
             return true;
     }

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 
 import pytest
@@ -97,6 +98,23 @@ def test_it_runs_each_language_and_a_missing_one_is_only_a_note(site):
     site.configure(languages=languages)
     check = doctor(site, "languages", status=1)["shell"]
     assert "RTE" in check["message"] and "out of order" in check["message"]
+
+
+def test_a_broker_out_of_reach_fails_a_daemon_without_workers(site):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        site.configure(workers=0, broker={"url": f"nats://127.0.0.1:{deaf.getsockname()[1]}"})
+        site.start()
+        assert "not connected" in doctor(site, "daemon", status=1)["broker"]["message"]
+        site.stop()
+
+
+def test_on_a_workers_machine_it_tries_what_a_worker_needs(site):
+    site.settings = {"state_dir": "state", "broker": {"url": "nats://broker.invalid"}}
+    site.configure()
+    checks = doctor(site, "daemon", "folders", "sandbox", "problems")
+    assert findings(checks, "state_dir", "isolation") == ["ok", "ok"]
+    assert not {"socket", "queue_dir", "problems_dir"} & checks.keys()
 
 
 def test_a_file_in_the_place_of_a_folder_is_found(site):

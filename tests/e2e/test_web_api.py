@@ -64,7 +64,7 @@ def test_staff_get_the_logs_records_with_filters_and_paging(site, adder, cc):
         "user=bo+%26+co&problem=sum&verdict=ac": [5],
         "user=&problem=": [5, 4, 3, 2, 1],
         "user=nobody": [],
-        "since=2000-01-01T00:00:00Z&limit=2": [5, 4],
+        "since=2000-01-01T00:00:00+01:00&limit=2": [5, 4],
         "since=2200-01-01T00:00:00Z": [],
     }.items():
         assert ids(web.get(f"/api/submissions?{query}")) == expected, query
@@ -91,6 +91,7 @@ def test_staff_get_the_logs_records_with_filters_and_paging(site, adder, cc):
         "before=x": "before",
         "verdict=OK": "OK",
         "since=soon": "soon",
+        "verdict=WA&verdict=AC": "twice",
     }.items():
         answer = web.ask(f"/api/submissions?{query}")
         assert (answer.status, cause in answer.json()["error"]) == (400, True), query
@@ -109,7 +110,7 @@ def test_the_default_view_gives_nothing_away(site, cc):
         site,
         ("hidden", cc(TALKER), "SECRET-file", "ann"),
         ("hidden", "#error SECRET-source\n", "SECRET-file.c", "ann"),
-        ("hidden", "text", "notes.SECRET-extension", "ann"),
+        ("SECRET-problem", "text", "notes.SECRET-extension", "ann"),
     )
     site.drop("broken", cc(TALKER), "SECRET-waiting", "ann")
     wait_until(lambda: web.ask("/api/submissions/4").status == 202, "the drop to be queued")
@@ -124,7 +125,7 @@ def test_the_default_view_gives_nothing_away(site, cc):
     # Staff ask first, so that a reply kept for them would show.
     staff = b"".join(web.ask(path, TOKEN).body for path in paths)
     public = b"".join(web.ask(path).body for path in paths)
-    kinds = "group name input answer output stderr file source extension waiting"
+    kinds = "problem group name input answer output stderr file source extension waiting"
     private = [f"SECRET-{kind}" for kind in kinds.split()]
     private += [site.records()[0]["sha256"], site.records()[0]["worker"]]
     assert [text for text in private if text.encode() not in staff] == []
@@ -206,7 +207,8 @@ def test_status_and_metrics_follow_the_daemon(site, adder, cc):
 def test_a_pause_and_remote_workers_are_shown(site):
     """The test stands in for the daemon: it holds the lock and writes the status."""
     status = {"format": 1, "running": True, "paused": True, "reason": "/srv is full", "workers": []}
-    status["remote"] = {"connected": True, "workers": [{"name": "far", "slots": 3, "busy": 2}]}
+    machines = [{"name": "far", "slots": 3, "busy": 2}, {"slots": 8, "busy": 0, "paused": "full"}]
+    status["remote"] = {"connected": False, "workers": machines}
     site.state.mkdir()
     (site.state / "status.json").write_text(json.dumps(status))
     with open(site.state / "lock", "w") as lock:
@@ -216,6 +218,7 @@ def test_a_pause_and_remote_workers_are_shown(site):
         metrics = web.metrics()
     assert (public["state"], "reason" in public) == ("paused", False)
     assert public["workers"] == [{"busy": True}, {"busy": True}, {"busy": False}]
+    assert (public["broker_connected"], metrics["judged_broker_connected"]) == (False, 0)
     assert (staff["reason"], staff["workers"][0]["name"]) == ("/srv is full", "far")
     assert [metrics[f"judged_{x}"] for x in ("paused", "workers", "workers_busy")] == [1, 3, 2]
 
@@ -249,8 +252,8 @@ def test_it_needs_no_write_access(site, adder):
 
 
 def test_statements_and_only_their_own_files_are_served(site):
-    markdown = "\ufeff# Sum\r\n\r\n<b>Add</b> *them*\r\n\r\n![a](<my figure.png>) ![b](notes.txt)"
-    files = {"my figure.png": b"PNG", "hint.png": b"SECRET", "notes.txt": "SECRET"}
+    markdown = "\ufeff# Sum\r\n\r\n<b>Add</b> *them*\r\n\r\n![a](<a & b.png>) ![b](notes.txt)"
+    files = {"a & b.png": b"PNG", "hint.png": b"SECRET", "notes.txt": "SECRET"}
     limits = "\n    title: Sums\n    limits: {time: 1500ms, memory: 64MiB}"
     site.add_problem("md", limits + SUM_PROBLEM, {"statement.md": markdown.encode(), **files})
     site.add_problem("pdf", files={"statement.pdf": b"%PDF-1.4"})
@@ -277,7 +280,7 @@ def test_statements_and_only_their_own_files_are_served(site):
     assert "statement" not in web.get("/api/problems/none")
 
     assert web.ask("/api/problems/pdf/files/statement.pdf").body == b"%PDF-1.4"
-    figure = web.ask("/api/problems/md/files/my%20figure.png")
+    figure = web.ask("/api/problems/md/files/a%20&%20b.png")
     assert (figure.body, figure.headers["Content-Type"]) == (b"PNG", "image/png")
     assert figure.headers["Content-Disposition"] == "attachment"
     for name in ("hint.png", "notes.txt", "problem.yaml", "../pdf/problem.yaml", ""):

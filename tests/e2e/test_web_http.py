@@ -2,6 +2,8 @@
 
 import contextlib
 import resource
+import select
+import signal
 import socket
 
 import pytest
@@ -39,6 +41,16 @@ def test_only_the_token_in_its_header_makes_staff(site):
     assert TOKEN not in site.output("judge-web")
 
 
+def test_sighup_rereads_the_token_and_keeps_it_if_the_file_is_bad(site):
+    web = Web(site)
+    for content, said in (("a-new-token-for-the-tests", "reread"), ("short", "stays in force")):
+        (site.folder / "token").write_text(content)
+        web.process.send_signal(signal.SIGHUP)
+        wait_until(lambda said=said: said in site.output("judge-web"), "the reload")
+        assert web.ask("/api/status", "a-new-token-for-the-tests").status == 200
+        assert web.ask("/api/status", TOKEN).status == 401
+
+
 def test_without_a_token_nobody_is_staff(site):
     web = Web(site, token=None)
     for attempt in (None, "", TOKEN):
@@ -64,7 +76,9 @@ def test_a_bad_token_file_stops_it(site, content, cause):
 
 
 def test_pages_are_built_in_and_served_under_a_strict_policy(site):
+    site.problems.rmdir()
     web = Web(site)
+    assert web.get("/api/submissions") == []
     pages = ROOT / "daemon/web/pages"
     for page in pages.iterdir():
         assert web.ask(f"/{page.name}").body == page.read_bytes()
@@ -101,8 +115,21 @@ def test_connections_are_limited_and_idle_ones_closed(site):
     with contextlib.ExitStack() as stack:
         address = (web.host, web.port)
         idle = [stack.enter_context(socket.create_connection(address, PATIENCE)) for _ in range(20)]
-        idle[0].sendall(b"GET / HTTP/1.1\r\nHost: never finished")
         refusal = web.ask("/")
         assert (refusal.status, "too many connections" in refusal.json()["error"]) == (503, True)
-        assert [connection.recv(1) for connection in idle] == [b""] * 20
+
+        slow = idle.pop()
+        slow.sendall(b"GET / HTTP/1.1\r\nHost: ")
+        for _ in range(PATIENCE):
+            if select.select([slow], [], [], 0.7)[0]:
+                break
+            slow.sendall(b"a")
+        else:
+            pytest.fail("a slow sender was never cut off")
+        assert [connection.recv(1) for connection in idle] == [b""] * 19
+
+    # So many that it stops accepting for a while.
+    with contextlib.ExitStack() as stack:
+        for _ in range(100):
+            stack.enter_context(socket.create_connection(address, PATIENCE))
     wait_until(lambda: web.ask("/").status == 200, "room for a connection")

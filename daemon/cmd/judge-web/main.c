@@ -1,9 +1,10 @@
 /* judge-web: read-only pages, API and metrics.
  *
  * One process, which needs only to read the state and the problems, and never talks to the daemon.
- * One thread serves every connection, and the main one waits for a signal to stop. */
+ * One thread serves every connection. SIGHUP rereads the staff token. */
 #include <signal.h>
 #include <stdio.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "base/fd.h"
@@ -17,15 +18,39 @@ enum {
     EXIT_TROUBLE = 2
 };
 
+static int watch_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGHUP);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    return signalfd(-1, &signals, SFD_CLOEXEC);
+}
+
+static int serve_until_stopped(struct http_server *server, int signal_fd, const char *token_path,
+                               struct token *token, struct error *err)
+{
+    for (;;) {
+        struct signalfd_siginfo received;
+        int r = http_serve(server, signal_fd, err);
+        if (r < 0 || read(signal_fd, &received, sizeof received) < 0 ||
+            received.ssi_signo != SIGHUP)
+            return r;
+        if (token_load(token_path, token, err) < 0)
+            log_error("the earlier staff token stays in force: %s", err->message);
+        else if (token_path)
+            log_info("reread the staff token");
+    }
+}
+
 static int serve(const struct config *config, const char *address, struct error *err)
 {
-    sigset_t stop;
-    sigemptyset(&stop);
-    sigaddset(&stop, SIGINT);
-    sigaddset(&stop, SIGTERM);
-    sigaddset(&stop, SIGHUP);
-    sigprocmask(SIG_BLOCK, &stop, NULL);
-    signal(SIGPIPE, SIG_IGN);
+    cleanup_close int signal_fd = watch_signals();
+    if (signal_fd < 0)
+        return error_errno(err, "cannot watch for signals");
 
     struct token token;
     cleanup_close int fd = -1;
@@ -39,8 +64,7 @@ static int serve(const struct config *config, const char *address, struct error 
     int r = http_start(fd_take(&fd), &token, site_answer, site, &server, err);
     if (r >= 0) {
         log_info("ready on %s%s", url, token.configured ? "" : " (no staff token is set)");
-        int signal_number = 0;
-        sigwait(&stop, &signal_number);
+        r = serve_until_stopped(server, signal_fd, config->web.token_file, &token, err);
         http_stop(server);
     }
     site_free(site);

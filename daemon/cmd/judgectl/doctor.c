@@ -124,19 +124,33 @@ static void choose_user(struct doctor *doctor)
     }
 }
 
+/* A file without queue_dir that suits a worker is one. */
+static int load_config(struct command *command, struct error *err)
+{
+    struct error ignored;
+    g_autoptr(Config) config = NULL;
+    if (config_load_for_worker(command->config_path, &config, &ignored) < 0 || config->queue_dir)
+        return config_load(command->config_path, &command->config, err);
+    command->config = g_steal_pointer(&config);
+    return 0;
+}
+
 static void examine(struct doctor *doctor, struct command *command)
 {
     struct error err;
     doctor->part = "config";
-    if (config_load(command->config_path, &command->config, &err) < 0) {
+    if (load_config(command, &err) < 0) {
         doctor_report(doctor, FINDING_FAILED, "file", "%s", err.message);
         doctor_advise(doctor, "correct the file, or name another one with --config");
         return;
     }
     doctor->config = command->config;
-    doctor_report(doctor, FINDING_OK, "file", "%s", doctor->config->path);
+    doctor->for_worker = !doctor->config->queue_dir;
+    doctor_report(doctor, FINDING_OK, "file", "%s%s", doctor->config->path,
+                  doctor->for_worker ? " is a worker's, with no daemon or problems to check" : "");
     choose_user(doctor);
-    doctor_ask_daemon(doctor);
+    if (!doctor->for_worker)
+        doctor_ask_daemon(doctor);
 
     for (size_t i = 0; PART_NAMES[i]; i++) {
         bool wanted = command->argc == 0;

@@ -17,6 +17,7 @@ enum finding {
 
 struct doctor {
     const struct config *config;
+    bool for_worker; /* the config is judge-worker's */
     bool json;
     const char *part; /* that is being checked */
     json_t *findings;

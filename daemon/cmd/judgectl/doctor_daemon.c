@@ -58,6 +58,32 @@ static void report_silence(struct doctor *doctor)
     }
 }
 
+static void report_broker(struct doctor *doctor, const json_t *remote)
+{
+    enum finding without_them = doctor->config->workers ? FINDING_WARNING : FINDING_FAILED;
+    const json_t *workers = json_object_get(remote, "workers"), *worker = NULL;
+    if (!json_is_true(json_object_get(remote, "connected"))) {
+        doctor_report(doctor, without_them, "broker", "not connected: %s",
+                      record_text(remote, "error"));
+        doctor_advise(doctor, "check broker.url, and that the unit has its network drop-in");
+    } else if (json_array_size(workers) == 0) {
+        doctor_report(doctor, without_them, "broker", "connected, but no remote worker is");
+        doctor_advise(doctor, "start judge-worker on a machine, with the same broker settings");
+    } else {
+        doctor_report(doctor, FINDING_OK, "broker", "connected; remote workers: %zu",
+                      json_array_size(workers));
+    }
+
+    size_t i = 0;
+    json_array_foreach (workers, i, worker) {
+        if (!*record_text(worker, "paused"))
+            continue;
+        doctor_report(doctor, FINDING_WARNING, record_text(worker, "name"), "paused: %s",
+                      record_text(worker, "paused"));
+        doctor_advise(doctor, "run judgectl doctor on that machine");
+    }
+}
+
 static void report_status(struct doctor *doctor, const json_t *status)
 {
     const char *version = record_text(status, "version");
@@ -72,16 +98,8 @@ static void report_status(struct doctor *doctor, const json_t *status)
                       record_text(status, "reason"));
         doctor_advise(doctor, "remove the cause; grading resumes by itself");
     }
-
-    const json_t *remote = json_object_get(status, "remote");
-    if (json_is_true(json_object_get(remote, "connected"))) {
-        doctor_report(doctor, FINDING_OK, "broker", "connected; remote workers: %zu",
-                      json_array_size(json_object_get(remote, "workers")));
-    } else if (remote) {
-        doctor_report(doctor, doctor->config->workers ? FINDING_WARNING : FINDING_FAILED, "broker",
-                      "not connected: %s", record_text(remote, "error"));
-        doctor_advise(doctor, "check broker.url, and that the unit has its network drop-in");
-    }
+    if (json_object_get(status, "remote"))
+        report_broker(doctor, json_object_get(status, "remote"));
 }
 
 static void check_database(struct doctor *doctor)
@@ -120,6 +138,9 @@ static void check_group(struct doctor *doctor, const char *key, const char *name
 
 void doctor_check_daemon(struct doctor *doctor)
 {
+    if (doctor->for_worker)
+        return;
+
     if (doctor->status)
         report_status(doctor, doctor->status);
     else

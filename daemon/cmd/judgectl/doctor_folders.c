@@ -59,7 +59,7 @@ static char *find_unusable(const struct doctor *doctor, const char *dir)
         g_autofree char *path = g_build_filename(dir, names->pdata[i], NULL);
         struct stat st;
         if (strcmp(names->pdata[i], "lost+found") != 0 &&
-            strcmp(path, doctor->config->problems_dir) != 0 && lstat(path, &st) == 0 &&
+            g_strcmp0(path, doctor->config->problems_dir) != 0 && lstat(path, &st) == 0 &&
             st.st_uid != doctor->daemon_uid && access(path, R_OK | W_OK) < 0)
             return g_steal_pointer(&path);
     }
@@ -155,5 +155,6 @@ void doctor_check_folders(struct doctor *doctor)
         {"log_dir", config->log_dir, .daemon_owns_contents = true},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
-        check_folder(doctor, &folders[i]);
+        if (folders[i].path)
+            check_folder(doctor, &folders[i]);
 }

@@ -71,6 +71,9 @@ static void check_problem(struct doctor *doctor, const struct catalog_entry *ent
 
 void doctor_check_problems(struct doctor *doctor)
 {
+    if (doctor->for_worker)
+        return;
+
     struct error err;
     g_autoptr(Catalog) catalog = NULL;
     output_progress("reading the problems");

@@ -110,7 +110,8 @@ void doctor_check_languages(struct doctor *doctor)
             continue;
         if (!toolchain_is_installed(language)) {
             doctor_report(doctor, FINDING_NOTE, language->id,
-                          "%s is not installed, so its submissions get SE", language->name);
+                          "%s is not installed, so its submissions %s", language->name,
+                          doctor->config->broker ? "need another worker" : "get SE");
             if (language->package)
                 doctor_advise(doctor, "sudo apt install %s", language->package);
         } else if (!language->example) {

@@ -38,6 +38,7 @@
  * @typedef {object} Status
  * @property {string} state "running", "paused" or "stopped".
  * @property {string} [reason] Why it is paused; for staff.
+ * @property {boolean} [broker_connected]
  * @property {number} waiting
  * @property {number} rejudges
  * @property {number} running

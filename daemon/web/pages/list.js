@@ -14,7 +14,7 @@ import * as parts from "./parts.js";
 /** @type {[string, string][]} */
 const COLUMNS = [
   ["#", "id"],
-  ["Received", "when"],
+  ["When", "when"],
   ["User", "user"],
   ["Problem", "problem"],
   ["Language", "language"],
@@ -45,14 +45,15 @@ function queueTile({ state, reason, waiting, rejudges }) {
 }
 
 /** @type {(status: Status) => HTMLElement} */
-function workersTile({ workers }) {
+function workersTile({ workers, broker_connected }) {
   const marks = workers.map(({ name, busy, id }, index) => {
     const work = id ? `grading #${id}` : "busy";
     const title = `${name ?? `Worker ${index + 1}`}: ${busy ? work : "idle"}`;
     return html("span", { class: busy ? "busy" : "idle", title, role: "img", "aria-label": title });
   });
   const busy = workers.filter((worker) => worker.busy).length;
-  const detail = html("div", { class: "workers" }, marks);
+  const trouble = broker_connected === false && "The broker is out of reach";
+  const detail = html("div", {}, html("div", { class: "workers" }, marks), trouble);
   return tile("Workers", parts.number(busy), `of ${workers.length} busy`, detail);
 }
 
@@ -74,9 +75,9 @@ function row(entry) {
   const ran = Boolean(entry.cpu_ms || entry.memory_kib);
   const cells = [
     html("a", { href: `#/submissions/${entry.id}` }, entry.id),
-    parts.moment(entry.received),
+    parts.moment(entry.finished ?? entry.received),
     parts.userLink(entry.user),
-    parts.problemLink(entry.problem),
+    entry.problem && parts.problemLink(entry.problem),
     entry.language,
     [
       html("a", { href: `#/submissions/${entry.id}`, tabindex: -1 }, parts.badge(entry)),

@@ -42,7 +42,7 @@ function summary(history, record) {
     record && history.state !== "done" && html("p", {}, `A rejudge is ${history.state}.`),
     parts.facts([
       ["User", parts.userLink(history.user)],
-      ["Problem", parts.problemLink(history.problem)],
+      ["Problem", history.problem && parts.problemLink(history.problem)],
       ["Language", record?.language ?? history.language],
       ["Score", record && parts.points(record)],
       ["Tests passed", ran && `${passed} / ${total}`],

@@ -13,6 +13,8 @@ import * as parts from "./parts.js";
 const CHART_HEIGHT = 100;
 /** A test that used next to nothing still shows. */
 const LEAST_HEIGHT = 3;
+/** Beneath the axis, under a test that failed. */
+const FAILURE_MARK = { y: CHART_HEIGHT + 3, height: 7 };
 /** A few tests do not stretch across the whole chart. */
 const LEAST_COLUMNS = 16;
 const MOST_ROWS_UNFOLDED = 12;
@@ -33,6 +35,7 @@ function chart(tests, { name, of, show, limit }) {
       svg("title", {}, `${nameOf(test, index)}: ${test.verdict}, ${show(of(test))}`),
       svg("rect", { ...column, class: "track", y: 0, height: CHART_HEIGHT }),
       svg("rect", { ...column, class: "used", y: CHART_HEIGHT - height, height }),
+      test.verdict !== "AC" && svg("rect", { ...column, ...FAILURE_MARK, class: "failure" }),
     );
   });
 
@@ -83,13 +86,14 @@ function figures(tests, measures) {
 }
 
 /** @type {(record: Entry) => import("./dom.js").Child} */
-export function testsSection({ tests, limits }) {
+export function testsSection({ tests, limits, total = 0 }) {
   if (!tests?.length) return null;
   /** @type {Measure[]} */
   const measures = [
     { name: "Time", of: (test) => test.cpu_ms, show: parts.duration, limit: limits?.time_ms },
     { name: "Memory", of: (test) => test.memory_kib, show: parts.size, limit: limits?.memory_kib },
   ];
+  const rest = total > tests.length && ` (${parts.number(total - tests.length)} more were not run)`;
   const charts = measures.map((measure) => chart(tests, measure));
   return parts.section(
     "Tests",
@@ -97,7 +101,7 @@ export function testsSection({ tests, limits }) {
     html(
       "details",
       { open: tests.length <= MOST_ROWS_UNFOLDED },
-      html("summary", {}, `${parts.counted(tests.length, "test")} in figures`),
+      html("summary", {}, `${parts.counted(tests.length, "test")} in figures`, rest),
       figures(tests, measures),
     ),
   );
