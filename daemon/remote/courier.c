@@ -24,6 +24,7 @@ struct courier {
     struct connection_settings *settings;
     char **subjects;
     GThread *thread;
+    GMutex gate; /* holds messages back until the link is known to be up, and can answer them */
 
     GMutex lock; /* guards the rest */
     GCond changed;
@@ -61,6 +62,7 @@ static void courier_clear(void *data)
     g_strfreev(courier->subjects);
     g_queue_clear_full(&courier->letters, letter_free);
     g_queue_clear_full(&courier->events, (GDestroyNotify)courier_event_free);
+    g_mutex_clear(&courier->gate);
     g_mutex_clear(&courier->lock);
     g_cond_clear(&courier->changed);
 }
@@ -86,6 +88,8 @@ static void on_message(natsConnection *connection, natsSubscription *subscriptio
     (void)connection;
     (void)subscription;
     const struct listener *listener = closure;
+    g_mutex_lock(&listener->courier->gate);
+    g_mutex_unlock(&listener->courier->gate);
     post(listener->courier, (struct courier_event){.kind = COURIER_MESSAGE,
                                                    .message = message,
                                                    .subscription = listener->index});
@@ -173,13 +177,15 @@ static int serve_connection(struct courier *courier, struct error *err)
 
     GPtrArray *subscriptions =
         g_ptr_array_new_with_free_func((GDestroyNotify)natsSubscription_Destroy);
+    g_mutex_lock(&courier->gate);
     int r = subscribe(courier, connection, subscriptions, err);
-    if (r == 0) {
+    if (r == 0)
         post(courier, (struct courier_event){.kind = COURIER_UP,
                                              .text = connection_server(connection),
                                              .chunk_bytes = connection_chunk_bytes(connection)});
+    g_mutex_unlock(&courier->gate);
+    if (r == 0)
         r = carry(courier, connection, err);
-    }
     natsConnection_Close(connection);
     g_ptr_array_unref(subscriptions);
     natsConnection_Destroy(connection);
@@ -223,6 +229,7 @@ struct courier *courier_start(struct connection_settings *settings, char **subje
     courier->settings = settings;
     courier->subjects = subjects;
     courier->wakeup = wakeup;
+    g_mutex_init(&courier->gate);
     g_mutex_init(&courier->lock);
     g_cond_init(&courier->changed);
     courier->thread = g_thread_new("courier", run, g_atomic_rc_box_acquire(courier));

@@ -195,6 +195,7 @@ def measure_dispatch(folder: Path, options: argparse.Namespace, record: Any) -> 
         judge = Judge(
             folder / "flooded", stack, workers=0, broker={"url": broker.url, "lease": "5m"}
         )
+        wait_until(lambda: "connected to" in (judge.folder / "judged.log").read_text())
         client = stack.enter_context(contextlib.closing(nats.Client(broker.host, broker.port)))
         for _ in range(options.rounds):
             wait_until(lambda: judge.waiting() == 0)

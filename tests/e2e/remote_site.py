@@ -96,6 +96,7 @@ class Cluster:
         self.broker.start(server)
         self.configure(workers, **broker)
         self.site.start()
+        wait_until(lambda: "connected to the broker" in self.site.output(), "the daemon to connect")
 
     def add_worker(self, name, broker=None, **settings):
         folder = self.site.folder / name

@@ -206,6 +206,14 @@ def test_a_search_gives_way_to_a_waiting_job(cluster, site, cc, adder):
     assert [record["verdict"] for record in site.wait_records(2)] == ["WA", "AC"]
 
 
+def test_a_worker_can_share_the_daemons_config(cluster, site, adder):
+    cluster.start(worker_name="near")
+    site.configure(workers=1)  # the daemon has read 0
+    site.spawn("judge-worker")
+    site.drop("sum", adder)
+    assert [(r["verdict"], r["worker"]) for r in site.wait_records(1)] == [("AC", "near/0")]
+
+
 def test_once_waits_for_remote_workers(cluster, site, adder):
     cluster.broker.start()
     cluster.configure()
