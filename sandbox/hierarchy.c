@@ -2,10 +2,11 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <signal.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/pidfd.h>
 #include <sys/stat.h>
 
 #include "sandbox/fail.h"
@@ -139,8 +140,9 @@ static bool is_abandoned(const char *name)
     size_t length = strlen(HIERARCHY_BOX_PREFIX);
     if (strncmp(name, HIERARCHY_BOX_PREFIX, length) != 0)
         return false;
-    pid_t owner = (pid_t)strtol(name + length, NULL, 10);
-    return owner > 0 && kill(owner, 0) < 0 && errno == ESRCH;
+    /* Unlike kill(pid, 0), this also knows an owner that has ended and is not yet reaped. */
+    scoped_fd owner = pidfd_open((pid_t)strtol(name + length, NULL, 10), 0);
+    return owner < 0 ? errno == ESRCH : poll(&(struct pollfd){owner, POLLIN, 0}, 1, 0) > 0;
 }
 
 void box_host_sweep(void)

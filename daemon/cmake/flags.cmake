@@ -1,7 +1,7 @@
 add_compile_definitions(_GNU_SOURCE JUDGED_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes
                     -Wmissing-prototypes -fstack-protector-strong)
-add_link_options(-pie LINKER:--as-needed,-z,relro,-z,now)
+add_link_options(LINKER:--as-needed,-z,relro,-z,now)
 
 if(JUDGED_WERROR)
     add_compile_options(-Werror)

@@ -1,9 +1,11 @@
-judged_program(judge-box INTERNAL USES Threads::Threads PACKAGES libseccomp)
+# Static, because a program's peak memory starts at its spawner's, and this halves that.
+judged_program(judge-box INTERNAL USES seccomp Threads::Threads)
+target_link_options(judge-box PRIVATE -static-pie)
 target_sources(judge-box PRIVATE ../channel.c ../fail.c)
 target_include_directories(judge-box PRIVATE ${PROJECT_BINARY_DIR}/include/sandbox)
 
-# A program inherits its spawner's peak memory and system-call filter, and AddressSanitizer would
-# spoil both. UndefinedBehaviorSanitizer stays, trapping instead of loading its runtime.
+# AddressSanitizer would add to that peak, and make calls that the filter
+# refuses. UndefinedBehaviorSanitizer stays, trapping instead of loading its runtime.
 if(JUDGED_SANITIZE)
     target_compile_options(judge-box PRIVATE -fno-sanitize=address
                                              -fsanitize-undefined-trap-on-error)
