@@ -15,7 +15,8 @@ enum {
 enum sighting {
     SIGHTING_LISTED,   /* nothing: a scan found it */
     SIGHTING_CREATED,  /* so a close is still to come */
-    SIGHTING_FINISHED, /* closed after writing, or renamed into place */
+    SIGHTING_CLOSED,   /* after writing */
+    SIGHTING_FINISHED, /* renamed into place */
 };
 
 struct candidate {

@@ -16,6 +16,9 @@
 #define SUSPECT_QUIET_US SECOND_US         /* empty, unreadable or linked, as a copy is at first */
 #define LISTED_QUIET_US (5 * SECOND_US)    /* no lease, and it was there before the watch */
 #define CREATED_QUIET_US (600 * SECOND_US) /* no lease, and its close has not been seen */
+/* `install` and Python's shutil.copy come back to the name to set a mode, and fail if it is gone.
+ */
+#define MODELESS_QUIET_US (100 * MILLISECOND_US)
 #define SLOWEST_LOOK_US (4 * SECOND_US)
 
 enum {
@@ -95,8 +98,10 @@ static void await_writer(struct candidate *candidate)
 
 static bool writer_is_done(struct candidate *candidate, struct drop *drop)
 {
+    bool closed =
+        candidate->sighting == SIGHTING_CLOSED || candidate->sighting == SIGHTING_FINISHED;
     /* The kernel reports a close just before it counts the writer out. */
-    int tries = candidate->sighting == SIGHTING_FINISHED && !candidate->looks ? CLOSING_TRIES : 1;
+    int tries = closed && !candidate->looks ? CLOSING_TRIES : 1;
     while (!(drop->leased = fcntl(drop->fd, F_SETLEASE, F_RDLCK) == 0) && errno == EAGAIN) {
         if (--tries == 0) {
             await_writer(candidate);
@@ -104,7 +109,7 @@ static bool writer_is_done(struct candidate *candidate, struct drop *drop)
         }
         sched_yield();
     }
-    if (drop->leased || candidate->sighting == SIGHTING_FINISHED)
+    if (drop->leased || closed)
         return true;
     candidate->being_written = candidate->sighting == SIGHTING_CREATED && drop->st.st_nlink == 1;
     return is_quiet(candidate, &drop->st,
@@ -143,6 +148,11 @@ static int open_file(const struct drop_rules *rules, struct candidate *candidate
     /* Only now is it final, and it may not even be the file that was looked at. */
     if (fstat(drop->fd, &drop->st) < 0)
         return error_errno(err, "cannot inspect %s", candidate->path);
+    bool written_in_place =
+        candidate->sighting == SIGHTING_CREATED || candidate->sighting == SIGHTING_CLOSED;
+    if (written_in_place && !(drop->st.st_mode & S_IXUSR) &&
+        !is_quiet(candidate, &drop->st, MODELESS_QUIET_US))
+        return DROP_UNFINISHED;
     return DROP_TAKEN;
 }
 

@@ -226,7 +226,8 @@ static void on_file_event(struct watch *watch, const char *path, uint32_t mask)
         g_autofree char *absolute = g_build_filename(watch->queue_dir, path, NULL);
         lstat(absolute, &st);
     }
-    note(watch, path, mask & IN_CREATE ? SIGHTING_CREATED : SIGHTING_FINISHED, st.st_uid);
+    enum sighting written = mask & IN_CREATE ? SIGHTING_CREATED : SIGHTING_CLOSED;
+    note(watch, path, mask & IN_MOVED_TO ? SIGHTING_FINISHED : written, st.st_uid);
 }
 
 static void on_event(struct watch *watch, const struct inotify_event *event)

@@ -8,7 +8,7 @@ import signal
 import socket
 import subprocess
 import time
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -290,3 +290,12 @@ def test_files_expire_and_verdicts_stay(site, adder):
     wait_until(lambda: not entries(site.state / "files"), "the stored file to expire")
     assert kept.exists()
     assert len(site.ctl("log", "--json").stdout.splitlines()) == 2
+
+
+def test_a_copier_has_time_to_set_the_mode(site, adder):
+    site.start()
+    before = datetime.now(UTC)
+    (site.queue / "sum/a.out").write_bytes(adder.read_bytes())
+    (record,) = site.wait_records(1)
+    # A tenth of a second, less a tick of the clock that dates files.
+    assert datetime.fromisoformat(record["received"]) - before > timedelta(milliseconds=80)
