@@ -128,11 +128,9 @@ def one_test(rig: Rig, rounds: int) -> Iterator[Row]:
         (rig.folder / "part").rename(rig.folder / f"stored{start}")
         return time.perf_counter() - start + bare(inputs, [binary])
 
-    accept_new_file = partial(rig.accept, "one", binary)
+    accept = partial(rig.accept, "one", binary)
     with rig.running():
-        ours, theirs = interleave(
-            rounds * 5, *map(after_idling, (accept_new_file, spawn_and_store))
-        )
+        ours, theirs = interleave(rounds * 5, after_idling(accept), after_idling(spawn_and_store))
     yield ratio_row("one test, against a spawn, write, fsync and rename", 3, ours, theirs)
 
 

@@ -38,7 +38,8 @@ static char output[64];
 static int start_box(void **state)
 {
     (void)state;
-    succeed(box_new(box_program, (const char *[]){secret, box_program, "/usr/share", NULL}, &box, &err));
+    succeed(box_new(box_program, (const char *[]){secret, box_program, "/usr/share", NULL}, &box,
+                    &err));
     return 0;
 }
 
