@@ -187,6 +187,7 @@ def submitters_see_only_their_own():
     assert json.loads(sh("judgectl submit AC probe --wait --json", "bob"))["user"] == "bob"
     assert "alice" not in sh("judgectl log", "bob")
     sh("judgectl run AC probe", "carol")
+    assert "cgroup v2" in sh("judgectl doctor daemon folders sandbox")
 
 
 def the_journal_has_verdicts_with_fields():
