@@ -141,7 +141,7 @@ def test_a_running_submission_dies_with_the_daemon(judge):
     site = judge.site
     judge.start([[("rest 60000", "done")]])
     idle = descendants(site.daemon.pid)
-    os.chmod(site.drop("p0", PROBE), 0o644)
+    site.drop("p0", PROBE)
     running = wait_until(lambda: descendants(site.daemon.pid) - idle, "the submission to start")
     site.daemon.kill()
     wait_until(lambda: not any(map(descendants, idle | running)), "everything to die")
