@@ -1,6 +1,7 @@
 #include "checker/compare.h"
 
 #include <math.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -130,10 +131,36 @@ static enum check_verdict wrong_at(struct span output, struct span part, struct 
     return check_wrong(why, "line %zu: %s", line_after(output), inner.message);
 }
 
-/* Skips what is the same in both, up to the end of a token that is whole in both. */
-static void skip_same_tokens(struct span *answer, struct span *output)
+typedef unsigned char lanes __attribute__((vector_size(16)));
+
+static lanes spaces_of(lanes bytes)
 {
-    size_t same = common_prefix(*answer, *output);
+    return (lanes)((bytes == ' ') | (bytes - '\t' <= '\r' - '\t'));
+}
+
+/* As common_prefix, but any whitespace byte matches any other: a list on one line against one
+ * number a line. */
+static size_t alike_prefix(struct span a, struct span b)
+{
+    size_t limit = a.size < b.size ? a.size : b.size;
+    size_t size = common_prefix(a, b);
+    for (lanes x, y; limit - size >= sizeof x; size += sizeof x) {
+        memcpy(&x, a.data + size, sizeof x);
+        memcpy(&y, b.data + size, sizeof y);
+        lanes unlike = (lanes)(x != y) & ~(spaces_of(x) & spaces_of(y));
+        uint64_t halves[2];
+        memcpy(halves, &unlike, sizeof halves);
+        if (halves[0] | halves[1])
+            break;
+    }
+    return size;
+}
+
+/* Skips what is the same in both, up to the end of a token that is whole in both. */
+static void skip_same_tokens(bool space_sensitive, struct span *answer, struct span *output)
+{
+    size_t same =
+        space_sensitive ? common_prefix(*answer, *output) : alike_prefix(*answer, *output);
     while (same > 0 && !scan_is_space(answer->data[same - 1]))
         same--;
     while (same > 0 && scan_is_space(answer->data[same - 1]))
@@ -148,7 +175,7 @@ enum check_verdict compare_tokens(const struct compare_options *options, struct 
     struct span whole_output = output;
     answer = clean_skip_bom(answer);
     while (answer.size > 0 || output.size > 0) {
-        skip_same_tokens(&answer, &output);
+        skip_same_tokens(options->space_sensitive, &answer, &output);
         struct span expected = scan_space(&answer);
         struct span found = scan_space(&output);
         if (options->space_sensitive && !space_matches(expected, found, why))

@@ -22,7 +22,7 @@ def against_compiler(rig: Rig, rounds: int, name: str, limit: float, *plain: str
 
     def rejudge() -> float:
         start = time.perf_counter()
-        rig.ask("rejudge", "--limit", "1")
+        rig.ask("rejudge", "--limit", "1", "--no-wait")
         assert rig.daemon.stdout
         rig.daemon.stdout.readline()
         return time.perf_counter() - start
@@ -36,7 +36,7 @@ def against_compiler(rig: Rig, rounds: int, name: str, limit: float, *plain: str
     )
     yield ratio_row(f"{name} on one test, against `{' '.join(plain)}`", limit, ours, theirs)
     yield ratio_row("the same source again, against the first time", 0.1, again, ours)
-    yield ratio_row("`judgectl rejudge` of it, against the first time", 0.5, rejudged, ours)
+    yield ratio_row("`judgectl rejudge` of it, against the first time", 0.1, rejudged, ours)
 
 
 def compilers(rig: Rig, rounds: int) -> Iterator[Row]:
@@ -53,7 +53,7 @@ def java(rig: Rig, rounds: int) -> Iterator[Row]:
 
     def plain() -> float:
         compiling = seconds_of("/usr/bin/javac", source)
-        return compiling + bare(inputs, ["/usr/bin/java", "-cp", rig.folder, "Main"])
+        return compiling + bare(inputs, ["/usr/bin/java", "-Xss512m", "-cp", rig.folder, "Main"])
 
     with rig.running():
         ours, theirs = interleave(rounds // 7, lambda: rig.accept("13913", unseen(source)), plain)

@@ -117,9 +117,9 @@ class Rig:
         """The seconds from renaming the files into the queue until the last verdict is printed,
         which the daemon does once it is stored; and the records."""
         moves = []
-        for file in files:
+        for index, file in enumerate(files):
             self.serial += 1
-            target = self.folder / "queue" / problem / f"{self.serial}-{file.name}"
+            target = self.folder / "queue" / problem / f"{index or ''}{file.name}"
             part = Path(shutil.copy(file, self.folder / f"part{self.serial}"))
             if not file.suffix or file.suffix == ".out":
                 # Every binary is one that the daemon has not stored before.

@@ -55,6 +55,28 @@ static void tokens_ignore_whitespace_and_nothing_else(void **state)
                    "line 1: expected \"7\", but the output ends");
 }
 
+static void other_separators_hide_no_difference(void **state)
+{
+    (void)state;
+    const char answer[] = "10 21 32 43 54 65 76 87 98 10 21 32 43 54 65 76 87 98 10 21";
+    char output[sizeof answer];
+    for (size_t i = 0; i < sizeof answer; i++)
+        output[i] = (char)(answer[i] == ' ' ? '\t' + (int)i % 5 : answer[i]);
+    struct span expected = {answer, strlen(answer)}, found = {output, strlen(answer)};
+    struct compare_options options = {0};
+    struct check_reason why;
+    for (size_t i = 0; i < found.size; i++) {
+        char right = output[i];
+        for (int byte = 0; byte < 256; byte++) {
+            output[i] = (char)byte;
+            bool same = byte == right || (answer[i] == ' ' && scan_is_space((char)byte));
+            assert_int_equal(compare_tokens(&options, expected, found, &why),
+                             same ? CHECK_ACCEPTED : CHECK_WRONG);
+        }
+        output[i] = right;
+    }
+}
+
 static void exact_minds_all_but_line_ends(void **state)
 {
     (void)state;
@@ -219,6 +241,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tokens_ignore_whitespace_and_nothing_else),
+        cmocka_unit_test(other_separators_hide_no_difference),
         cmocka_unit_test(exact_minds_all_but_line_ends),
         cmocka_unit_test(numbers_match_within_a_tolerance),
         cmocka_unit_test(float_accepts_the_very_edge_of_its_tolerance),
