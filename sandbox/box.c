@@ -74,7 +74,7 @@ int box_new(const char *program_path, const char *const *hidden, struct box **re
         return fail_errno(err, "cannot make a sandbox");
     box->link = LINK_CLOSED;
     box->scratch_fd = -1;
-    channel_request_init(&box->mounts, REQUEST_MOUNT);
+    protocol_request_init(&box->mounts, REQUEST_MOUNT);
 
     int r = 0;
     box->argv = calloc(count + 2, sizeof *box->argv);
@@ -108,18 +108,18 @@ enum box_accounting box_accounting(const struct box *box)
 
 int box_mount(struct box *box, const struct box_mount *mounts, size_t count, struct box_error *err)
 {
-    channel_request_init(&box->mounts, REQUEST_MOUNT);
+    protocol_request_init(&box->mounts, REQUEST_MOUNT);
     int r = revive(box, err);
     for (size_t i = 0; r == 0 && i < count; i++) {
-        if (!channel_request_add(&box->mounts, mounts[i].source) ||
-            !channel_request_add(&box->mounts, mounts[i].target))
+        if (!protocol_request_add(&box->mounts, mounts[i].source) ||
+            !protocol_request_add(&box->mounts, mounts[i].target))
             r = fail(err, E2BIG, "too many mounts: %zu", count);
     }
     if (r == 0)
         r = ask_mounter(box, &box->mounts, NULL, err);
     if (r < 0) {
         /* No run may see a part of these mounts, or the ones before. */
-        channel_request_init(&box->mounts, REQUEST_MOUNT);
+        protocol_request_init(&box->mounts, REQUEST_MOUNT);
         settle(box, -EPIPE);
     }
     return r;
@@ -140,7 +140,7 @@ int box_scratch_reset(struct box *box, int64_t scratch_bytes, struct box_error *
         return r;
 
     close_if_open(&box->scratch_fd);
-    channel_request_init(&box->request, REQUEST_SCRATCH);
+    protocol_request_init(&box->request, REQUEST_SCRATCH);
     box->request.limits.scratch_bytes = box->scratch_bytes = scratch_bytes;
     r = ask_mounter(box, &box->request, &box->scratch_fd, err);
     if (r == 0 && fstat(box->scratch_fd, &box->untouched_scratch) < 0)
@@ -158,8 +158,8 @@ int box_input_file(struct box *box, const char *path, int *ret_fd, struct box_er
     int r = revive(box, err);
     if (r < 0)
         return r;
-    channel_request_init(&box->request, REQUEST_OPEN);
-    if (!channel_request_add(&box->request, path))
+    protocol_request_init(&box->request, REQUEST_OPEN);
+    if (!protocol_request_add(&box->request, path))
         return fail(err, ENAMETOOLONG, "an input's path is too long");
     return ask_mounter(box, &box->request, ret_fd, err);
 }
@@ -167,7 +167,7 @@ int box_input_file(struct box *box, const char *path, int *ret_fd, struct box_er
 static bool add_strings(struct request *request, const char *const *strings)
 {
     for (; strings && *strings; strings++) {
-        if (!channel_request_add(request, *strings))
+        if (!protocol_request_add(request, *strings))
             return false;
     }
     return true;
@@ -184,21 +184,21 @@ int box_start(struct box *box, const struct box_command *command, struct box_err
         return r;
 
     struct request *request = &box->request;
-    channel_request_init(request, REQUEST_RUN);
+    protocol_request_init(request, REQUEST_RUN);
     request->limits = command->limits;
     request->limits.scratch_bytes = box->scratch_bytes;
     request->stderr_to_stdout = command->stderr_to_stdout;
     bool fits = add_strings(request, command->argv);
     request->argument_count = request->string_count;
     if (!fits || !add_strings(request, command->envp))
-        return fail(err, E2BIG, "the command is over %d words or %d bytes", CHANNEL_STRINGS,
-                    CHANNEL_STRING_BYTES);
+        return fail(err, E2BIG, "the command is over %d words or %d bytes", PROTOCOL_STRINGS,
+                    PROTOCOL_STRING_BYTES);
 
     if (box->link.cgroup && (r = cgroup_limit(box->link.cgroup, &request->limits, err)) < 0)
         return r;
     box->memory_limit_bytes = command->limits.memory_bytes;
     int fds[] = {command->stdin_fd, command->stdout_fd};
-    return settle(box, link_send(box->link.runner_fd, request, fds, CHANNEL_FDS, err));
+    return settle(box, link_send(box->link.runner_fd, request, fds, PROTOCOL_FDS, err));
 }
 
 int box_poll_fd(const struct box *box)
@@ -210,7 +210,7 @@ void box_cancel(struct box *box)
 {
     /* If the box is dead, box_wait says so. */
     struct box_error ignored;
-    channel_request_init(&box->request, REQUEST_CANCEL);
+    protocol_request_init(&box->request, REQUEST_CANCEL);
     link_send(box->link.runner_fd, &box->request, NULL, 0, &ignored);
 }
 
@@ -226,7 +226,7 @@ int box_wait(struct box *box, struct box_usage *ret_usage, struct box_error *err
     else if (r < 0)
         return r;
 
-    memcpy(ret_usage, &reply.usage, channel_reply_size(&reply) - offsetof(struct reply, usage));
+    memcpy(ret_usage, &reply.usage, protocol_reply_size(&reply) - offsetof(struct reply, usage));
     if (out_of_memory) {
         ret_usage->outcome = MAX(ret_usage->outcome, BOX_OVER_MEMORY);
         ret_usage->memory_bytes = MAX(ret_usage->memory_bytes, box->memory_limit_bytes);

@@ -28,7 +28,7 @@ struct cgroup {
     enum box_accounting kind;
     char *paths[HIERARCHY_CONTROLLERS];
     int folders[HIERARCHY_CONTROLLERS];
-    int counters[CHANNEL_FDS];
+    int counters[PROTOCOL_FDS];
     int memory_events;
     int64_t memory_limit, process_limit, out_of_memory_count;
 };
@@ -43,7 +43,7 @@ static int write_number(int folder_fd, const char *name, int64_t value)
 static int64_t read_memory_counter(const struct cgroup *cgroup, const char *name, const char *key)
 {
     scoped_fd fd = openat(cgroup->folders[HIERARCHY_MEMORY], name, O_RDONLY | O_CLOEXEC);
-    return channel_read_counter(fd, key);
+    return protocol_read_counter(fd, key);
 }
 
 static bool create(struct cgroup *cgroup, const struct hierarchy *hierarchy)
@@ -106,7 +106,7 @@ void cgroup_free(struct cgroup *cgroup)
 {
     if (!cgroup)
         return;
-    for (size_t i = 0; i < CHANNEL_FDS; i++)
+    for (size_t i = 0; i < PROTOCOL_FDS; i++)
         close_if_open(&cgroup->counters[i]);
     close_if_open(&cgroup->memory_events);
     for (size_t i = 0; i < HIERARCHY_CONTROLLERS; i++) {
@@ -143,7 +143,7 @@ int cgroup_limit(struct cgroup *cgroup, const struct box_limits *limits, struct 
         cgroup->memory_limit = memory;
     }
 
-    int64_t processes = limits->processes + CHANNEL_BOX_THREADS;
+    int64_t processes = limits->processes + PROTOCOL_BOX_THREADS;
     if (processes != cgroup->process_limit &&
         write_number(cgroup->folders[HIERARCHY_PIDS], "pids.max", processes) < 0)
         return fail_errno(err, "cannot set %s/pids.max", cgroup->paths[HIERARCHY_PIDS]);
@@ -155,7 +155,7 @@ bool cgroup_ran_out_of_memory(struct cgroup *cgroup)
 {
     int64_t earlier = cgroup->out_of_memory_count;
     cgroup->out_of_memory_count =
-        channel_read_counter(cgroup->memory_events, dialects[cgroup->kind].out_of_memory_key);
+        protocol_read_counter(cgroup->memory_events, dialects[cgroup->kind].out_of_memory_key);
     if (cgroup->out_of_memory_count <= earlier)
         return false;
     /* v1 also counts kills for the host's own shortage, which is no fault of the program's. */

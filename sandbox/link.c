@@ -19,15 +19,15 @@ static int lost(struct box_error *err)
 int link_send(int socket_fd, const struct request *request, const int *fds, size_t fd_count,
               struct box_error *err)
 {
-    if (channel_send(socket_fd, request, channel_request_size(request), fds, fd_count) < 0)
+    if (protocol_send(socket_fd, request, protocol_request_size(request), fds, fd_count) < 0)
         return lost(err);
     return 0;
 }
 
 int link_receive(int socket_fd, struct reply *ret_reply, int *ret_fd, struct box_error *err)
 {
-    int fds[CHANNEL_FDS];
-    if (channel_receive(socket_fd, ret_reply, sizeof *ret_reply, fds) < 0)
+    int fds[PROTOCOL_FDS];
+    if (protocol_receive(socket_fd, ret_reply, sizeof *ret_reply, fds) < 0)
         return lost(err);
     scoped_fd fd = fds[0];
     if (ret_reply->status < 0) {
@@ -47,7 +47,7 @@ static int make_socket(int *ret_ours, int *ret_theirs)
         return -1;
     scoped_fd theirs = fds[1];
     *ret_ours = fds[0];
-    *ret_theirs = fcntl(theirs, F_DUPFD_CLOEXEC, CHANNEL_MOUNTER_FD + 1);
+    *ret_theirs = fcntl(theirs, F_DUPFD_CLOEXEC, PROTOCOL_MOUNTER_FD + 1);
     return *ret_theirs;
 }
 
@@ -61,10 +61,10 @@ static int launch(struct link *link, char *const *argv, struct box_error *err)
 
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, runner, CHANNEL_RUNNER_FD);
-    posix_spawn_file_actions_adddup2(&actions, mounter, CHANNEL_MOUNTER_FD);
-    posix_spawn_file_actions_addclosefrom_np(&actions, CHANNEL_MOUNTER_FD + 1);
-    for (int fd = 0; fd < CHANNEL_RUNNER_FD; fd++)
+    posix_spawn_file_actions_adddup2(&actions, runner, PROTOCOL_RUNNER_FD);
+    posix_spawn_file_actions_adddup2(&actions, mounter, PROTOCOL_MOUNTER_FD);
+    posix_spawn_file_actions_addclosefrom_np(&actions, PROTOCOL_MOUNTER_FD + 1);
+    for (int fd = 0; fd < PROTOCOL_RUNNER_FD; fd++)
         posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
     pid_t launcher;
     errno = posix_spawn(&launcher, argv[0], &actions, NULL, argv, (char *[]){NULL});
@@ -79,10 +79,10 @@ static int enter_cgroup(const struct link *link, pid_t pid, struct box_error *er
 {
     struct request request;
     struct reply reply;
-    channel_request_init(&request, REQUEST_COUNTERS);
+    protocol_request_init(&request, REQUEST_COUNTERS);
     int r = cgroup_adopt(link->cgroup, pid, err);
     if (r == 0)
-        r = link_send(link->runner_fd, &request, cgroup_counters(link->cgroup), CHANNEL_FDS, err);
+        r = link_send(link->runner_fd, &request, cgroup_counters(link->cgroup), PROTOCOL_FDS, err);
     return r < 0 ? r : link_receive(link->runner_fd, &reply, NULL, err);
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sandbox/cgroup.h"
-#include "sandbox/channel.h"
+#include "sandbox/protocol.h"
 
 struct link {
     int runner_fd, mounter_fd, pidfd;

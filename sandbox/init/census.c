@@ -8,8 +8,8 @@
 #include <sys/param.h>
 #include <time.h>
 
-#include "sandbox/channel.h"
 #include "sandbox/fail.h"
+#include "sandbox/protocol.h"
 
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
 enum {
@@ -108,7 +108,7 @@ int64_t census_proportional_bytes(void)
     scoped_listing listing = opendir("/proc");
     for (pid_t pid; (pid = next_process(listing));) {
         scoped_fd fd = open_entry(find_living_thread(pid), "smaps_rollup");
-        int64_t kib = channel_read_counter(fd, "\nPss:");
+        int64_t kib = protocol_read_counter(fd, "\nPss:");
         total_kib += MAX(kib, 0);
     }
     return total_kib * 1024;
@@ -122,7 +122,7 @@ int64_t census_core_wait_us(void)
         scoped_listing threads = fdopendir(open_entry(pid, "task"));
         for (pid_t thread; (thread = next_process(threads));) {
             scoped_fd fd = open_entry(thread, "schedstat");
-            int64_t ns = channel_read_counter(fd, " ");
+            int64_t ns = protocol_read_counter(fd, " ");
             longest_ns = MAX(longest_ns, ns);
         }
     }

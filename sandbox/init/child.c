@@ -81,12 +81,12 @@ static int run_child(void *argument)
 int child_start(struct request *request, const int streams[3], int own_threads,
                 struct child *ret_child, struct box_error *err)
 {
-    static char *strings[CHANNEL_STRINGS + 2];
+    static char *strings[PROTOCOL_STRINGS + 2];
     static alignas(64) char stack[32 * 1024];
     size_t count = request->argument_count;
     if (count == 0)
         return fail(err, EINVAL, "the command is empty");
-    channel_request_split(request, strings + 1);
+    protocol_request_split(request, strings + 1);
     memmove(strings, strings + 1, count * sizeof strings[0]);
     strings[count] = NULL;
 

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "sandbox/channel.h"
+#include "sandbox/protocol.h"
 
 struct child {
     pid_t pid;

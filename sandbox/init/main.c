@@ -22,8 +22,8 @@
 #include "mounter.h"
 #include "root.h"
 #include "runner.h"
-#include "sandbox/channel.h"
 #include "sandbox/fail.h"
+#include "sandbox/protocol.h"
 
 #define NAMESPACES \
     (CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS)
@@ -40,7 +40,7 @@ static int refuse(int socket_fd, int status, const struct box_error *cause)
                 "kernel.unprivileged_userns_clone to 1; on Ubuntu 24.04 load the judged AppArmor "
                 "profile; in a container, lift its seccomp profile and unmask /proc",
                 cause->message);
-    channel_send(socket_fd, &reply, sizeof reply, NULL, 0);
+    protocol_send(socket_fd, &reply, sizeof reply, NULL, 0);
     return 1;
 }
 
@@ -66,9 +66,9 @@ static void *run_runner(void *unused)
     if (r == 0)
         r = filter_install(&filter, &listener_fd, &err);
     if (r < 0)
-        _exit(refuse(CHANNEL_RUNNER_FD, r, &err));
+        _exit(refuse(PROTOCOL_RUNNER_FD, r, &err));
     pthread_barrier_wait(&runner_confined);
-    _exit(runner_serve(listener_fd, host_root ? 1 : CHANNEL_BOX_THREADS));
+    _exit(runner_serve(listener_fd, host_root ? 1 : PROTOCOL_BOX_THREADS));
 }
 
 static int run_box(char **hidden)
@@ -88,7 +88,7 @@ static int run_box(char **hidden)
     if (r == 0 && (errno = pthread_create(&runner, NULL, run_runner, NULL)) != 0)
         r = fail_errno(&err, "cannot start a thread");
     if (r < 0)
-        return refuse(CHANNEL_RUNNER_FD, r, &err);
+        return refuse(PROTOCOL_RUNNER_FD, r, &err);
     /* Until then the threads share one root folder, which the mounter is about to move. */
     pthread_barrier_wait(&runner_confined);
     return mounter_serve(&root);
@@ -97,8 +97,8 @@ static int run_box(char **hidden)
 int main(int argc, char **argv)
 {
     int mapped[2];
-    if (argc < 1 || fcntl(CHANNEL_RUNNER_FD, F_SETFD, FD_CLOEXEC) < 0 ||
-        fcntl(CHANNEL_MOUNTER_FD, F_SETFD, FD_CLOEXEC) < 0 || pipe2(mapped, O_CLOEXEC) < 0) {
+    if (argc < 1 || fcntl(PROTOCOL_RUNNER_FD, F_SETFD, FD_CLOEXEC) < 0 ||
+        fcntl(PROTOCOL_MOUNTER_FD, F_SETFD, FD_CLOEXEC) < 0 || pipe2(mapped, O_CLOEXEC) < 0) {
         fputs("judge-box is a part of judged, and is not for running by hand\n", stderr);
         return 2;
     }
@@ -106,14 +106,14 @@ int main(int argc, char **argv)
     host_root = geteuid() == 0;
     int r = filter_compile(&filter, &err);
     if (r < 0)
-        return refuse(CHANNEL_MOUNTER_FD, r, &err);
+        return refuse(PROTOCOL_MOUNTER_FD, r, &err);
 
     int pidfd = -1;
     /* With no stack this is a fork; the third argument takes the pidfd on every architecture. */
     pid_t pid = (pid_t)syscall(SYS_clone, NAMESPACES | CLONE_PARENT | CLONE_PIDFD | SIGCHLD, NULL,
                                &pidfd, NULL, NULL);
     if (pid < 0)
-        return refuse(CHANNEL_MOUNTER_FD, fail_errno(&err, "cannot create namespaces"), &err);
+        return refuse(PROTOCOL_MOUNTER_FD, fail_errno(&err, "cannot create namespaces"), &err);
     if (pid == 0) {
         char go;
         close(mapped[1]);
@@ -121,10 +121,10 @@ int main(int argc, char **argv)
     }
 
     struct reply born = {.pid = pid};
-    if (channel_send(CHANNEL_MOUNTER_FD, &born, sizeof born, &pidfd, 1) < 0)
+    if (protocol_send(PROTOCOL_MOUNTER_FD, &born, sizeof born, &pidfd, 1) < 0)
         return 1;
     r = identity_map(pid, host_root, &err);
     if (r < 0)
-        return refuse(CHANNEL_RUNNER_FD, r, &err);
+        return refuse(PROTOCOL_RUNNER_FD, r, &err);
     return write(mapped[1], "", 1) == 1 ? 0 : 1;
 }

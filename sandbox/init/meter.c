@@ -36,16 +36,16 @@ static int64_t read_programs_cpu_us(const struct counters *counters)
     /* Read first, because that also brings the box's share of the counter up to date. */
     int64_t own_us = read_clock_us(CLOCK_PROCESS_CPUTIME_ID);
     /* v1 gives bare nanoseconds, which is 0 for v2's text. */
-    int64_t v1_ns = channel_read_counter(counters->cpu_fd, "");
-    return (v1_ns > 0 ? v1_ns / 1000 : channel_read_counter(counters->cpu_fd, "usage_usec ")) -
+    int64_t v1_ns = protocol_read_counter(counters->cpu_fd, "");
+    return (v1_ns > 0 ? v1_ns / 1000 : protocol_read_counter(counters->cpu_fd, "usage_usec ")) -
            own_us;
 }
 
-void meter_adopt_counters(struct counters *counters, const int fds[CHANNEL_FDS])
+void meter_adopt_counters(struct counters *counters, const int fds[PROTOCOL_FDS])
 {
     *counters = (struct counters){.cpu_fd = fds[0], .refused_forks_fd = fds[1]};
     counters->cpu_us = read_programs_cpu_us(counters);
-    counters->refused_forks = channel_read_counter(counters->refused_forks_fd, "max ");
+    counters->refused_forks = protocol_read_counter(counters->refused_forks_fd, "max ");
 }
 
 void meter_conclude(struct meter *meter, enum box_outcome outcome)
@@ -65,7 +65,7 @@ static struct counters measure_cgroup(struct meter *meter)
     if (now.cpu_fd < 0)
         return now;
     now.cpu_us = read_programs_cpu_us(&now);
-    now.refused_forks = channel_read_counter(now.refused_forks_fd, "max ");
+    now.refused_forks = protocol_read_counter(now.refused_forks_fd, "max ");
     raise_to(&meter->usage->cpu_us, now.cpu_us - meter->counters->cpu_us);
     if (now.refused_forks > meter->counters->refused_forks)
         raise_to(&meter->usage->processes, meter->limits->processes + 1);

@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 #include <sys/types.h>
 
-#include "sandbox/channel.h"
+#include "sandbox/protocol.h"
 
 /* The cgroup's counters, which outlast runs. Without a cgroup the descriptors are -1. */
 struct counters {
@@ -24,7 +24,7 @@ struct meter {
 
 int64_t meter_now_us(void);
 
-void meter_adopt_counters(struct counters *counters, const int fds[CHANNEL_FDS]);
+void meter_adopt_counters(struct counters *counters, const int fds[PROTOCOL_FDS]);
 
 /* Fill in the first five fields, then call this as the program starts. */
 void meter_start(struct meter *meter);

@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sandbox/channel.h"
 #include "sandbox/fail.h"
+#include "sandbox/protocol.h"
 
 static struct {
     char *target;
     size_t kept;
-} attached[CHANNEL_STRINGS / 2];
+} attached[PROTOCOL_STRINGS / 2];
 static size_t attached_count;
 
 /* After a failure the client ends the box, so nothing is undone here. */
@@ -33,19 +33,20 @@ static int replace_mounts(const struct root *root, char **pairs, struct box_erro
 int mounter_serve(const struct root *root)
 {
     static struct request request;
-    static char *strings[CHANNEL_STRINGS + 1];
-    int unused[CHANNEL_FDS];
-    while (channel_receive(CHANNEL_MOUNTER_FD, &request, sizeof request, unused) == 0) {
+    static char *strings[PROTOCOL_STRINGS + 1];
+    int unused[PROTOCOL_FDS];
+    while (protocol_receive(PROTOCOL_MOUNTER_FD, &request, sizeof request, unused) == 0) {
         struct reply reply = {0};
         scoped_fd fd = -1;
-        channel_request_split(&request, strings);
+        protocol_request_split(&request, strings);
         if (request.kind == REQUEST_MOUNT)
             reply.status = replace_mounts(root, strings, &reply.error);
         else if (request.kind == REQUEST_SCRATCH)
             reply.status = root_renew_scratch(request.limits.scratch_bytes, &fd, &reply.error);
         else
             reply.status = root_open_file(root, strings[0], &fd, &reply.error);
-        if (channel_send(CHANNEL_MOUNTER_FD, &reply, channel_reply_size(&reply), &fd, fd >= 0) < 0)
+        if (protocol_send(PROTOCOL_MOUNTER_FD, &reply, protocol_reply_size(&reply), &fd, fd >= 0) <
+            0)
             break;
     }
     return 0;

@@ -80,7 +80,7 @@ static pid_t reap(struct run *run, int options)
 static void take_cancel(struct run *run)
 {
     char ignored;
-    if (read(CHANNEL_RUNNER_FD, &ignored, 1) <= 0)
+    if (read(PROTOCOL_RUNNER_FD, &ignored, 1) <= 0)
         _exit(0);
     if (!run->watched[WATCH_PROGRAM].revents)
         meter_conclude(&run->meter, BOX_CANCELLED);
@@ -135,7 +135,7 @@ struct runner {
     struct counters counters;
 };
 
-static int run_program(struct runner *runner, struct request *request, const int fds[CHANNEL_FDS],
+static int run_program(struct runner *runner, struct request *request, const int fds[PROTOCOL_FDS],
                        struct reply *reply)
 {
     int ends[2];
@@ -163,7 +163,7 @@ static int run_program(struct runner *runner, struct request *request, const int
         .watched = {[WATCH_PROGRAM] = {.fd = pidfd, .events = POLLIN},
                     [WATCH_STDERR] = {.fd = stderr_reader, .events = POLLIN},
                     [WATCH_FILTER] = {.fd = runner->listener_fd, .events = POLLIN},
-                    [WATCH_CLIENT] = {.fd = CHANNEL_RUNNER_FD, .events = POLLIN}},
+                    [WATCH_CLIENT] = {.fd = PROTOCOL_RUNNER_FD, .events = POLLIN}},
     };
     meter_start(&run.meter);
     if ((reply->usage.exec_errno = child.exec_errno))
@@ -181,13 +181,13 @@ int runner_serve(int listener_fd, int own_threads)
     static struct request request;
     static struct reply reply;
     struct runner runner = {listener_fd, own_threads, {.cpu_fd = -1, .refused_forks_fd = -1}};
-    while (channel_send(CHANNEL_RUNNER_FD, &reply, channel_reply_size(&reply), NULL, 0) == 0) {
+    while (protocol_send(PROTOCOL_RUNNER_FD, &reply, protocol_reply_size(&reply), NULL, 0) == 0) {
         /* The next program must not find this one's stderr in its own reply. */
-        memset(&reply, 0, channel_reply_size(&reply));
-        int fds[CHANNEL_FDS];
+        memset(&reply, 0, protocol_reply_size(&reply));
+        int fds[PROTOCOL_FDS];
         /* A cancellation may have crossed with the end of its run. */
         do {
-            if (channel_receive(CHANNEL_RUNNER_FD, &request, sizeof request, fds) < 0)
+            if (protocol_receive(PROTOCOL_RUNNER_FD, &request, sizeof request, fds) < 0)
                 return 0;
         } while (request.kind == REQUEST_CANCEL);
 

@@ -5,6 +5,7 @@
 #include "format/record.h"
 #include "fuzz.h"
 #include "remote/result_check.h"
+#include "remote/roster.h"
 #include "remote/upload.h"
 
 static void decode_frames(GByteArray *received)
@@ -81,4 +82,25 @@ void fuzz_upload(const char *data, size_t size)
     }
     upload_done(&upload, &budget);
     assert(budget.free_bytes == MIB);
+}
+
+/* Workers' status messages, parted by '|'. */
+void fuzz_status(const char *data, size_t size)
+{
+    struct roster *roster = roster_new();
+    for (const char *end = data + size; data < end;) {
+        const char *bar = memchr(data, '|', (size_t)(end - data));
+        cleanup_wire_message struct wire_message message = {0};
+        struct error err;
+        struct crew *crew;
+        if (wire_decode(data, (size_t)((bar ? bar : end) - data), &message, &err) == 0)
+            roster_update(roster, message.fields, 0, &crew, &err);
+        data = bar ? bar + 1 : end;
+    }
+    roster_expire(roster, 1);
+    for (guint i = 0; i < roster->crews->len; i++) {
+        const struct crew *crew = roster->crews->pdata[i];
+        assert(crew->workers == 0 && crew->slots == 0);
+    }
+    roster_free(roster);
 }

@@ -1,4 +1,4 @@
-#include "sandbox/channel.h"
+#include "sandbox/protocol.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -8,19 +8,19 @@
 
 union fd_space {
     struct cmsghdr header;
-    char bytes[CMSG_SPACE(CHANNEL_FDS * sizeof(int))];
+    char bytes[CMSG_SPACE(PROTOCOL_FDS * sizeof(int))];
 };
 
-void channel_request_init(struct request *request, enum request_kind kind)
+void protocol_request_init(struct request *request, enum request_kind kind)
 {
     memset(request, 0, offsetof(struct request, strings));
     request->kind = kind;
 }
 
-bool channel_request_add(struct request *request, const char *string)
+bool protocol_request_add(struct request *request, const char *string)
 {
     size_t size = strlen(string) + 1;
-    if (request->string_count == CHANNEL_STRINGS ||
+    if (request->string_count == PROTOCOL_STRINGS ||
         size > sizeof request->strings - request->string_bytes)
         return false;
     memcpy(request->strings + request->string_bytes, string, size);
@@ -29,7 +29,7 @@ bool channel_request_add(struct request *request, const char *string)
     return true;
 }
 
-void channel_request_split(struct request *request, char **ret_strings)
+void protocol_request_split(struct request *request, char **ret_strings)
 {
     char *string = request->strings;
     for (size_t i = 0; i < request->string_count; i++) {
@@ -39,18 +39,18 @@ void channel_request_split(struct request *request, char **ret_strings)
     ret_strings[request->string_count] = NULL;
 }
 
-size_t channel_request_size(const struct request *request)
+size_t protocol_request_size(const struct request *request)
 {
     return offsetof(struct request, strings) + request->string_bytes;
 }
 
-size_t channel_reply_size(const struct reply *reply)
+size_t protocol_reply_size(const struct reply *reply)
 {
     bool has_text = reply->status < 0 || reply->usage.stderr_bytes > 0;
     return has_text ? sizeof *reply : offsetof(struct reply, usage.stderr_head);
 }
 
-int channel_send(int socket_fd, const void *message, size_t size, const int *fds, size_t fd_count)
+int protocol_send(int socket_fd, const void *message, size_t size, const int *fds, size_t fd_count)
 {
     struct iovec part = {(void *)message, size};
     union fd_space space = {0};
@@ -66,13 +66,13 @@ int channel_send(int socket_fd, const void *message, size_t size, const int *fds
     return TEMP_FAILURE_RETRY(sendmsg(socket_fd, &envelope, MSG_NOSIGNAL)) < 0 ? -1 : 0;
 }
 
-int channel_receive(int socket_fd, void *message, size_t size, int ret_fds[CHANNEL_FDS])
+int protocol_receive(int socket_fd, void *message, size_t size, int ret_fds[PROTOCOL_FDS])
 {
     struct iovec part = {message, size};
     union fd_space space;
     struct msghdr envelope = {
         .msg_iov = &part, .msg_iovlen = 1, .msg_control = &space, .msg_controllen = sizeof space};
-    for (size_t i = 0; i < CHANNEL_FDS; i++)
+    for (size_t i = 0; i < PROTOCOL_FDS; i++)
         ret_fds[i] = -1;
     ssize_t received = TEMP_FAILURE_RETRY(recvmsg(socket_fd, &envelope, MSG_CMSG_CLOEXEC));
     if (received == 0)
@@ -88,7 +88,7 @@ int channel_receive(int socket_fd, void *message, size_t size, int ret_fds[CHANN
     return 0;
 }
 
-int64_t channel_read_counter(int fd, const char *key)
+int64_t protocol_read_counter(int fd, const char *key)
 {
     char text[2048];
     ssize_t size = pread(fd, text, sizeof text - 1, 0);

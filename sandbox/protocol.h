@@ -7,13 +7,13 @@
 #include "sandbox/box.h"
 
 enum {
-    CHANNEL_RUNNER_FD = 3,
-    CHANNEL_MOUNTER_FD = 4,
-    CHANNEL_FDS = 2,
-    CHANNEL_STRINGS = 2048,
-    CHANNEL_STRING_BYTES = 96 * 1024,
+    PROTOCOL_RUNNER_FD = 3,
+    PROTOCOL_MOUNTER_FD = 4,
+    PROTOCOL_FDS = 2,
+    PROTOCOL_STRINGS = 2048,
+    PROTOCOL_STRING_BYTES = 96 * 1024,
     /* The runner and the mounter count towards the box's cgroup. */
-    CHANNEL_BOX_THREADS = 2,
+    PROTOCOL_BOX_THREADS = 2,
 };
 
 enum request_kind {
@@ -34,7 +34,7 @@ struct request {
     size_t argument_count;
     size_t string_count;
     size_t string_bytes;
-    char strings[CHANNEL_STRING_BYTES];
+    char strings[PROTOCOL_STRING_BYTES];
 };
 
 struct reply {
@@ -47,18 +47,18 @@ struct reply {
 };
 
 /* Empties a request without touching its string space. */
-void channel_request_init(struct request *request, enum request_kind kind);
+void protocol_request_init(struct request *request, enum request_kind kind);
 /* False if it does not fit. */
-bool channel_request_add(struct request *request, const char *string);
-/* Points at each string in turn; ret_strings has room for CHANNEL_STRINGS and a NULL. */
-void channel_request_split(struct request *request, char **ret_strings);
-size_t channel_request_size(const struct request *request);
-size_t channel_reply_size(const struct reply *reply);
+bool protocol_request_add(struct request *request, const char *string);
+/* Points at each string in turn; ret_strings has room for PROTOCOL_STRINGS and a NULL. */
+void protocol_request_split(struct request *request, char **ret_strings);
+size_t protocol_request_size(const struct request *request);
+size_t protocol_reply_size(const struct reply *reply);
 
 /* These return 0, or -1 with errno set: to EPIPE if the other end is gone. */
-int channel_send(int socket_fd, const void *message, size_t size, const int *fds, size_t fd_count);
+int protocol_send(int socket_fd, const void *message, size_t size, const int *fds, size_t fd_count);
 /* Descriptors that did not come are -1. */
-int channel_receive(int socket_fd, void *message, size_t size, int ret_fds[CHANNEL_FDS]);
+int protocol_receive(int socket_fd, void *message, size_t size, int ret_fds[PROTOCOL_FDS]);
 
 /* The number after key in a cgroup's counter file, or at its start if key is "". -1 if none. */
-int64_t channel_read_counter(int fd, const char *key);
+int64_t protocol_read_counter(int fd, const char *key);
