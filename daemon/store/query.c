@@ -76,11 +76,6 @@ int store_last_position(struct store *store, int64_t *ret_position, struct error
     return read_number(store, "SELECT max(position) FROM records", ret_position, err);
 }
 
-int store_change_count(struct store *store, int64_t *ret_count, struct error *err)
-{
-    return read_number(store, "PRAGMA data_version", ret_count, err);
-}
-
 /* The columns that describe() expects. */
 #define DESCRIBED "SELECT " SUBMISSION_COLUMNS ", judging, worker, started FROM "
 

@@ -43,9 +43,6 @@ char *store_suggest(struct store *store, bool user, const char *name);
 /* The newest record's position, or 0. Cheap enough to poll. */
 int store_last_position(struct store *store, int64_t *ret_position, struct error *err);
 
-/* A number that differs from the last call's if the writer has changed anything. For readers. */
-int store_change_count(struct store *store, int64_t *ret_count, struct error *err);
-
 /* All that is known of a submission; ENOENT if there is none. Also the daemon's answer to `show`.
  *   {"id", "problem", "user", "owner", "file", "sha256", "language", "received",
  *    "state": "waiting", "running" or "done", "rejudge": whether one is queued,
